@@ -1,0 +1,41 @@
+"""What the detector asks of a worker."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from vidtext.core.blocks import Floats
+from vidtext.core.frames import Picture
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """`short_side_px` is the size at which the model sees pictures, and `threshold` its default."""
+
+    name: str
+    sha256: str
+    short_side_px: int
+    threshold: float
+
+
+class Scores(NamedTuple):
+    """One picture's scores. Both maps cover the whole picture as displayed."""
+
+    blocks: Floats  # 0..1, in the order of `BLOCKS`
+    text_map: Floats  # 0..1, a cell for every 4 x 4 pixels of the model's input
+    line_height: Floats  # over the picture's short side, a cell for every 8 x 8; meaningful only on text
+
+
+class Scorer(Protocol):
+    @property
+    def model(self) -> ModelInfo: ...
+
+    @property
+    def device(self) -> str:
+        """`cpu` or `cuda:N`."""
+
+    @property
+    def batch_size(self) -> int:
+        """How many pictures it pays to gather for one call."""
+
+    def score(self, pictures: Sequence[Picture]) -> list[Scores]: ...

@@ -1,0 +1,87 @@
+"""MSP-Net: fused stages, the 84-block partition, max-pooling in each block and one shared block head."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from vidtext.core.blocks import BLOCKS, GRIDS
+from vidtext.networks.backbones import BACKBONES, conv
+
+BLOCK_FEATURES = 11
+TYPICAL_LOG_HEIGHT = -2.5  # lines of 8% of the short side: where an untrained height head starts
+
+
+class Logits(NamedTuple):
+    blocks: Tensor  # (N, 84)
+    text: Tensor  # (N, H/4, W/4)
+    log_height: Tensor  # (N, H/8, W/8): the line's height over the picture's short side
+
+
+def band_maxima(features: Tensor, dim: int, grid: int) -> Tensor:
+    """Adaptive max-pooling along one axis, as a gather, because ONNX has no adaptive pooling."""
+    length = features.shape[dim]
+    band = torch.arange(grid, device=features.device)[:, None]
+    first, last = band * length // grid, ((band + 1) * length - 1) // grid
+    cells = torch.minimum(first + torch.arange(length // grid + 2, device=features.device), last)
+    return features.index_select(dim, cells.flatten()).unflatten(dim, (grid, -1)).amax(dim + 1)
+
+
+def pool_blocks(features: Tensor) -> Tensor:
+    """(N, H, W, C) to each block's maxima, (N, 84, C)."""
+    return torch.cat([band_maxima(band_maxima(features, 1, grid), 2, grid).flatten(1, 2) for grid in GRIDS], 1)
+
+
+class BlockHead(nn.Module):
+    """Scores a block from its pooled features and its grid, as a correction to its strongest text cell."""
+
+    grid_index: Tensor
+
+    def __init__(self, hidden: int = 64) -> None:
+        super().__init__()
+        self.register_buffer("grid_index", torch.tensor([GRIDS.index(b.grid) for b in BLOCKS]), persistent=False)
+        self.grid = nn.Embedding(len(GRIDS), hidden)
+        self.hidden = nn.Linear(1 + BLOCK_FEATURES, hidden)
+        self.out = nn.Linear(hidden, 1)
+
+    def forward(self, pooled: Tensor) -> Tensor:
+        correction: Tensor = self.out(F.relu(self.hidden(pooled) + self.grid(self.grid_index)))
+        return pooled[..., 0] + correction[..., 0]
+
+
+class MSPNet(nn.Module):
+    """Takes (N, H, W, 3) uint8 RGB pictures whose sides are multiples of 8."""
+
+    def __init__(self, arch: str) -> None:
+        super().__init__()
+        self.backbone = BACKBONES[arch]()
+        width = self.backbone.fused_channels
+        self.lateral = nn.ModuleList(conv(channels, width, kernel=1) for channels in self.backbone.channels)
+        self.fuse = conv(width, width)
+        self.cells = nn.Conv2d(width, 4 + 1 + BLOCK_FEATURES, 1)
+        self.head = BlockHead()
+        assert self.cells.bias is not None
+        nn.init.constant_(self.cells.bias[:4], -4)  # text is rare
+
+    def forward(self, pictures: Tensor) -> Logits:
+        stages = self.backbone(pictures.permute(0, 3, 1, 2).to(self.cells.weight.dtype) / 255)
+        *finer, fused = [lateral(stage) for lateral, stage in zip(self.lateral, stages, strict=True)]
+        for stage in reversed(finer):
+            fused = stage + F.interpolate(fused, scale_factor=2.0)[..., : stage.shape[2], : stage.shape[3]]
+        cells = self.cells(self.fuse(fused))[..., : pictures.shape[1] // 8, : pictures.shape[2] // 8]
+        text, log_height, features = cells.split([4, 1, BLOCK_FEATURES], dim=1)
+        pooled = pool_blocks(torch.cat([text.amax(1, keepdim=True), features], 1).permute(0, 2, 3, 1))
+        return Logits(self.head(pooled), F.pixel_shuffle(text, 2)[:, 0], log_height[:, 0] + TYPICAL_LOG_HEIGHT)
+
+
+class Scoring(nn.Module):
+    """The network as both workers run it: its outputs are the fields of `Scores`."""
+
+    def __init__(self, network: MSPNet) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        blocks, text, log_height = self.network(pictures)
+        return blocks.float().sigmoid(), text.float().sigmoid(), log_height.float().exp()

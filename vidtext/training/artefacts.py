@@ -1,0 +1,47 @@
+"""What cameras, grading and codecs do to a picture."""
+
+from random import Random
+
+import cv2
+import numpy as np
+
+from vidtext.core.frames import Pixels, resize
+from vidtext.training.canvas import LEGIBLE_HEIGHT, Canvas
+from vidtext.training.painting import LUMA
+
+
+def recolour(rng: Random, picture: Pixels) -> Pixels:
+    saturation = rng.choices([1, 0, rng.uniform(0.3, 1.6)], [4, 1, 5])[0]
+    matrix = saturation * np.eye(3) + (1 - saturation) * LUMA
+    if rng.random() < 0.25:
+        matrix = matrix[rng.sample(range(3), 3)]
+    gain = rng.uniform(0.55, 1.35)
+    matrix = matrix * [[gain * rng.uniform(0.9, 1.1)] for _ in range(3)]
+    picture = cv2.transform(picture, np.hstack([matrix, np.full((3, 1), rng.uniform(-0.2, 0.8) * 255 * (1 - gain))]))
+    return cv2.bitwise_not(picture) if rng.random() < 0.04 else picture
+
+
+def degrade(rng: Random, canvas: Canvas) -> None:
+    picture = canvas.picture
+    height, width = picture.shape[:2]
+    if rng.random() < 0.15:  # dim, or washed out
+        gain = rng.uniform(0.4, 0.9)
+        picture = cv2.convertScaleAbs(picture, alpha=gain, beta=rng.choice([0, rng.random()]) * 255 * (1 - gain))
+    optics = rng.random()
+    if optics < 0.08:
+        picture = cv2.blur(picture, rng.choice([(3, 1), (1, 3), (4, 1)]))
+    elif optics < 0.18:
+        picture = cv2.addWeighted(picture, 1.8, cv2.blur(picture, (3, 3)), -0.8, 0)
+    elif optics < 0.21:  # interlacing's combs
+        picture[::2] = np.roll(picture[::2], rng.randint(1, 2), axis=1)
+    if rng.random() < 0.25:
+        scale = rng.uniform(0.5, 0.95)
+        picture = resize(picture, (int(width * scale), int(height * scale)))
+        canvas.forget_lines_under(LEGIBLE_HEIGHT / scale)
+    if rng.random() < 0.1:
+        noise = np.random.default_rng(rng.getrandbits(32)).integers(0, rng.randint(6, 30), picture.shape, np.uint8)
+        picture = cv2.addWeighted(picture, 1, noise, 1, -float(noise[0].mean()))
+    if rng.random() < 0.65:
+        _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(25, 92)])
+        picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+    canvas.picture = resize(picture, (width, height))

@@ -1,0 +1,108 @@
+"""A training picture under construction, with what is known of its text, and the labels that follow from it."""
+
+import math
+from random import Random
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from vidtext.core.blocks import BLOCKS, FINEST, GRIDS, Floats, reduce_blocks
+from vidtext.core.frames import Pixels, Size
+
+MAP_STRIDE = 4
+LEGIBLE_HEIGHT = 0.015  # of the short side; smaller text is neither asked for nor held against the network
+SUBPIXEL_BITS = 4
+
+
+class Sample(NamedTuple):
+    """A weight of 0 means that the answer is not known, and a teacher may give it."""
+
+    picture: Pixels
+    text: Floats
+    text_weight: Floats
+    height: Floats  # of the line over the short side; 0 outside text
+    blocks: Floats
+    blocks_weight: Floats
+
+
+def log_uniform(rng: Random, low: float, high: float) -> float:
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+def corners(x: float, y: float, width: float, height: float) -> Floats:
+    return np.array([[x, y], [x + width, y], [x + width, y + height], [x, y + height]], np.float32)
+
+
+def line_height_px(polygon: Floats) -> float:
+    """The short side of the rectangle with this area and perimeter, which also suits curved lines."""
+    half_perimeter, area = cv2.arcLength(polygon, True) / 2, cv2.contourArea(polygon)
+    return (half_perimeter - math.sqrt(max(0, half_perimeter**2 - 4 * area))) / 2
+
+
+class Canvas:
+    def __init__(self, picture: Pixels, short_side_px: int, weight: float) -> None:
+        self.picture = picture
+        self.short_side_px = short_side_px
+        shape = (picture.shape[0] // MAP_STRIDE, picture.shape[1] // MAP_STRIDE)
+        self.height = np.zeros(shape, np.float32)
+        self.weight = np.full(shape, weight, np.float32)
+
+    @property
+    def size(self) -> Size:
+        return self.picture.shape[1], self.picture.shape[0]
+
+    def mark_text(self, polygon: Floats) -> None:
+        """Label a line of text, unless it is too small, or too far outside the picture, to be read."""
+        height_px = line_height_px(polygon)
+        shown = np.ptp(np.clip(polygon, 0, self.size), axis=0)
+        whole = np.ptp(polygon, axis=0)
+        cut_off = (shown < 0.7 * np.minimum(whole, 2 * height_px)).any()
+        if cut_off or height_px < LEGIBLE_HEIGHT * self.short_side_px:
+            return self.mark_unknown(polygon)
+        outline = self._in_cells(polygon, inset=0.35)  # fillPoly takes every cell that it touches
+        cv2.polylines(self.weight, [self._in_cells(polygon)], True, 0.0, 1 + int(height_px / 24), shift=SUBPIXEL_BITS)
+        cv2.fillPoly(self.height, [outline], height_px / self.short_side_px, shift=SUBPIXEL_BITS)
+        cv2.fillPoly(self.weight, [outline], 1.0, shift=SUBPIXEL_BITS)
+
+    def mark_unknown(self, polygon: Floats) -> None:
+        cv2.fillPoly(self.weight, [self._in_cells(polygon, inset=-1)], 0.0, shift=SUBPIXEL_BITS)
+
+    def forget_lines_under(self, height: float) -> None:
+        lost = (self.height > 0) & (self.height < height)
+        self.height[lost] = self.weight[lost] = 0
+
+    def is_free(self, polygon: Floats) -> bool:
+        x, y, width, height = cv2.boundingRect(np.maximum(polygon / MAP_STRIDE, 0))
+        return not self.height[y : y + height, x : x + width].any()
+
+    def paste(self, tile: "Canvas", x: int, y: int) -> None:
+        layers = (self.picture, tile.picture, 1), (self.height, tile.height, 4), (self.weight, tile.weight, 4)
+        for whole, part, stride in layers:
+            whole[y // stride :, x // stride :][: part.shape[0], : part.shape[1]] = part
+
+    def sample(self) -> Sample:
+        blocks, settled = block_labels(self.height)
+        # Only an unknown area, not the thin unknown rim of a line, can hide text.
+        hidden = cv2.erode((self.weight == 0).view(np.uint8), np.ones((2, 2), np.uint8))
+        known = blocks | (settled & (reduce_blocks(hidden, np.max) == 0))
+        text, blocks_weight = (self.height > 0).astype(np.float32), known.astype(np.float32)
+        return Sample(self.picture, text, self.weight, self.height, blocks.astype(np.float32), blocks_weight)
+
+    @staticmethod
+    def _in_cells(polygon: Floats, inset: float = 0) -> Pixels:
+        cells = polygon / MAP_STRIDE - 0.5
+        cells -= inset * np.sign(cells - cells.mean(axis=0))
+        return np.round(cells * 2**SUBPIXEL_BITS).astype(np.int32)
+
+
+def block_labels(height: Floats) -> tuple[Pixels, Pixels]:
+    """Which blocks are text by the paper's two rules, and which are clearly not.
+
+    Lines over half a block's height must cover 5% of it. In the finest grid any legible line counts, and 1%.
+    Blocks that just miss a rule are neither.
+    """
+    coverage = [reduce_blocks(height > (0 if grid == GRIDS[-1] else 0.5 / grid), np.mean, [grid]) for grid in GRIDS]
+    tallest_near = reduce_blocks(cv2.dilate(height, np.ones((3, 3), np.uint8)), np.max)
+    near_miss_height = np.where(FINEST, 0, [0.4 / block.grid for block in BLOCKS])
+    return np.concatenate(coverage) > np.where(FINEST, 0.01, 0.05), tallest_near <= near_miss_height

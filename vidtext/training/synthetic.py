@@ -1,0 +1,125 @@
+"""Made text, and made things that look like text but are not."""
+
+from random import Random
+
+import cv2
+import numpy as np
+
+from vidtext.core.blocks import Floats
+from vidtext.core.frames import Pixels, Size
+from vidtext.training.canvas import Canvas, corners, log_uniform
+from vidtext.training.fonts import Fonts, draw_row
+from vidtext.training.painting import any_colour, paint, smooth_noise
+from vidtext.training.scripts import CHINESE, DIGITS, ICONS, JAPANESE, KOREAN, LATIN, phrase
+
+FONT_SIZES_PX = (12, 16, 22, 32, 48, 72)
+
+
+def spaced(glyphs: list[Pixels], gap_px: int) -> Pixels:
+    """Side by side, on one baseline."""
+    height = max(glyph.shape[0] for glyph in glyphs)
+    return np.hstack([np.pad(glyph, ((height - glyph.shape[0], 0), (0, gap_px))) for glyph in glyphs])[:, :-gap_px]
+
+
+def stacked(rows: list[Pixels], gap_px: int, align: float) -> tuple[Pixels, list[Floats]]:
+    """One under the other, with the outline of each."""
+    width = max(row.shape[1] for row in rows)
+    ink = np.zeros((sum(row.shape[0] + gap_px for row in rows) - gap_px, width), np.uint8)
+    outlines, y = [], 0
+    for row in rows:
+        x = int(align * (width - row.shape[1]))
+        ink[y : y + row.shape[0], x : x + row.shape[1]] = row
+        outlines.append(corners(x, y, row.shape[1], row.shape[0]))
+        y += row.shape[0] + gap_px
+    return ink, outlines
+
+
+def arched(ink: Pixels, rise_px: int) -> tuple[Pixels, list[Floats]]:
+    height, width = ink.shape
+    drop = (abs(rise_px) * (rise_px < 0) + rise_px * np.linspace(-1, 1, width) ** 2).astype(np.float32)
+    x, y = np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height + abs(rise_px), dtype=np.float32))
+    columns = np.linspace(0, width - 1, 7).astype(int)
+    top = np.stack([columns, drop[columns]], axis=1)
+    return cv2.remap(ink, x, y - drop, cv2.INTER_LINEAR), [np.vstack([top, top[::-1] + (0, height)]).astype(np.float32)]
+
+
+def add_text(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
+    low, high = rng.choices([(0.023, 0.045), (0.04, 0.11), (0.1, 0.35), (0.3, 1.1)], [38, 42, 16, 4])[0]
+    em_px = log_uniform(rng, low, high) * canvas.short_side_px
+    size_px = next((size for size in FONT_SIZES_PX if size >= em_px), FONT_SIZES_PX[-1])
+    script = fonts.pick_script(rng)
+    font = fonts.pick(rng, script)
+    words = max(1, min(rng.choice([1, 1, 1, 2, 2, 3, 5, 8]), int(canvas.size[0] / em_px / 3)))
+    text, layout = phrase(rng, script, words), rng.random()
+    if layout < 0.06 and script in (LATIN, DIGITS):
+        letters = [draw_row(letter, font, size_px) for letter in text.upper()[:12]]
+        ink, rows = stacked([spaced(letters, int(size_px * rng.uniform(0.2, 0.8)))], 0, 0)
+    elif layout < 0.1 and script in (CHINESE, JAPANESE, KOREAN):
+        ink, _ = stacked([draw_row(letter, font, size_px) for letter in text[:7]], size_px // 6, 0.5)
+        rows = [corners(0, 0, ink.shape[1], ink.shape[0])]
+    elif layout > 0.95 and len(text) > 4:
+        ink, rows = arched(draw_row(text, font, size_px), int(size_px * rng.uniform(-1.2, 1.2)))
+    else:
+        more = rng.choices([0, 1, 2, 4], [70, 22, 6, 2])[0] if high < 0.5 else 0
+        texts = [text, *(phrase(rng, script, words) for _ in range(more))]
+        gap_px = int(size_px * rng.uniform(0.15, 0.6))
+        ink, rows = stacked([draw_row(row, font, size_px) for row in texts], gap_px, rng.choice([0, 0.5]))
+    if size_px >= 32 and rng.random() < 0.12:
+        ink = cv2.dilate(ink, np.ones((size_px // 14,) * 2, np.uint8))
+    paint(rng, canvas, ink, size_px, em_px / size_px, rows)
+
+
+def shape(rng: Random, side_px: int) -> Pixels:
+    """A bar, box, disc, polygon or window."""
+    width = max(3, int(side_px * log_uniform(rng, 0.2, 2)))
+    ink = np.zeros((side_px, width), np.uint8)
+    thickness = rng.choice([-1, -1, 1, 2])
+    match rng.randrange(4):
+        case 0:
+            cv2.rectangle(ink, (0, 0), (width - 1, side_px - 1), 255, thickness)
+        case 1:
+            cv2.ellipse(ink, ((width / 2, side_px / 2), (width - 2, side_px - 2), 0), 255, thickness, cv2.LINE_AA)
+        case 2:
+            points = np.array([(rng.randrange(width), rng.randrange(side_px)) for _ in range(6)])
+            cv2.fillPoly(ink, [cv2.convexHull(points)], 255, cv2.LINE_AA)
+        case _:
+            ink[:] = 255
+            ink[side_px // 2], ink[:, width // 2] = 0, 0
+    return ink
+
+
+def add_lookalike(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
+    """Rows of repeated or mixed shapes, icons, scribbles, sparkles, and caption bars with nothing on them."""
+    side_px, kind = 22, rng.random()
+    count, gap_px = rng.choice([1, 1, 2, 3, 4, 6, 9, 14]), rng.randint(2, 16)
+    if kind < 0.2 and fonts.can_write(ICONS):
+        font = fonts.pick(rng, ICONS)
+        icons = [draw_row(rng.choice(ICONS.onsets), font, side_px) for _ in range(rng.choice([1, min(count, 5)]))]
+        ink = spaced((icons * count)[:count], gap_px)
+    elif kind < 0.6:
+        units = [shape(rng, side_px) for _ in range(rng.choice([1, 1, 2, 3]))]
+        rows = [
+            spaced([(rng.choice(units) * rng.choice([1, 1, rng.random()])).astype(np.uint8) for _ in range(count)], gap_px)
+            for _ in range(rng.choice([1, 1, 2, 4]))
+        ]
+        ink, _ = stacked(rows, rng.randint(2, 16), 0)
+    elif kind < 0.7:
+        ink = spaced([np.full((rng.randint(8, 26), rng.randint(1, 7)), 255, np.uint8) for _ in range(3 * count)], 3)
+    elif kind < 0.8:
+        ink = np.zeros((3 * side_px, 6 * side_px), np.uint8)
+        for _ in range(rng.randint(1, 4)):
+            knots = np.array([[(rng.uniform(0, 131), rng.uniform(0, 65)) for _ in range(4)]], np.float32)
+            curve = cv2.resize(knots, (40, 1), interpolation=cv2.INTER_CUBIC)
+            cv2.polylines(ink, [curve.astype(np.int32)], False, 255, rng.randint(1, 3), cv2.LINE_AA)
+    elif kind < 0.9:
+        noise = smooth_noise(rng, side_px * (count + 1), 2 * side_px, rng.randint(8, 30))
+        ink = (np.clip((noise - rng.uniform(0.6, 0.8)) * 12, 0, 1) * 255).astype(np.uint8)
+    else:
+        ink = np.full((side_px, side_px * rng.randint(2, 16)), 255, np.uint8)
+    paint(rng, canvas, ink, side_px, log_uniform(rng, 0.015, 0.2) * canvas.short_side_px / side_px, [])
+
+
+def backdrop(rng: Random, size: Size) -> Pixels:
+    """A flat colour or a gradient, as behind slides and titles."""
+    colours = [any_colour(rng)] * 4 if rng.random() < 0.6 else [any_colour(rng) for _ in range(4)]
+    return cv2.resize(np.array(colours, np.uint8).reshape(2, 2, 3), size)
