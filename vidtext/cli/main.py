@@ -5,10 +5,12 @@ import sys
 
 import typer
 
+from vidtext.cli.scan import scan
 from vidtext.cli.train import train
 from vidtext.errors import UsageError, VidtextError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(scan)
 app.command()(train)
 
 
@@ -18,7 +20,9 @@ def root() -> None:
 
 
 def main() -> None:
-    logging.getLogger("vidtext").addHandler(logging.StreamHandler())
+    log = logging.getLogger("vidtext")
+    log.addHandler(logging.StreamHandler())
+    log.propagate = False  # ONNX Runtime gives the root logger a handler too
     try:
         app(prog_name="vidtext")
     except VidtextError as error:

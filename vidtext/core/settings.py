@@ -1,11 +1,12 @@
 """The options of a scan."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vidtext.errors import UsageError
 
 TIME_SLACK_S = 0.0015  # Matroska rounds each timestamp to a millisecond
+SHORTEST_TEXT_S = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,14 +14,14 @@ class Settings:
     """Times are in seconds.
 
     threshold: the score that means text. None is the model's own.
-    min_duration: text shown for less is dropped, unless it fills the input.
+    min_duration: text shown for less is dropped, unless it fills the input. None is 0.2, or 0 with `every_frame`.
     max_gap: segments closer than this are joined.
     min_text_height: lower lines are not text. A fraction of the picture's short side.
-    every_frame: score each frame and keep each hit, with no minimum duration and no smoothing.
+    every_frame: score each frame, and do not smooth.
     """
 
     threshold: float | None = None
-    min_duration: float = 0.2
+    min_duration: float | None = None
     max_gap: float = 0.2
     min_text_height: float = 0.0
     every_frame: bool = False
@@ -30,6 +31,21 @@ class Settings:
             raise UsageError(f"the threshold is between 0 and 1, not {self.threshold}")
         if not 0 <= self.min_text_height <= 1:
             raise UsageError(f"the minimum text height is a fraction, such as 0.05, not {self.min_text_height}")
-        for name, seconds in ("minimum duration", self.min_duration), ("maximum gap", self.max_gap):
+        for name, seconds in ("minimum duration", self.min_duration or 0), ("maximum gap", self.max_gap):
             if not 0 <= seconds < math.inf:
                 raise UsageError(f"the {name} is 0 or more seconds, not {seconds}")
+
+    @property
+    def shortest_s(self) -> float:
+        if self.min_duration is not None:
+            return self.min_duration
+        return 0 if self.every_frame else SHORTEST_TEXT_S
+
+    @property
+    def stride_s(self) -> float:
+        """Any text, and any gap, that must be reported holds at least one sample."""
+        return 0 if self.every_frame else min(self.shortest_s, self.max_gap)
+
+    def resolved(self, threshold: float) -> "Settings":
+        """With no None left."""
+        return replace(self, threshold=threshold, min_duration=self.shortest_s)

@@ -1,0 +1,20 @@
+"""The workers that score pictures."""
+
+from pathlib import Path
+
+from vidtext.core.scoring import Scorer
+from vidtext.scorers.devices import choose_device
+from vidtext.scorers.model_file import read_model
+
+
+def open_scorer(model: str | Path | None = None, device: str = "auto") -> Scorer:
+    """Load a model, by default the shipped one, on `auto`, `cpu` or `cuda[:N]`."""
+    file = read_model(model)
+    device = choose_device("cpu" if device == "auto" and not file.weights else device)
+    if device == "cpu":
+        from vidtext.scorers.cpu import OpenVinoScorer
+
+        return OpenVinoScorer(file)
+    from vidtext.scorers.cuda import TorchScorer
+
+    return TorchScorer(file, device)

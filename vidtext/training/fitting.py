@@ -80,7 +80,9 @@ class Run:
         return error.detach()
 
     def _update_average(self, share: float) -> None:
-        averaged, current = ([t for t in n.state_dict().values() if t.is_floating_point()] for n in (self.average, self.network))
+        averaged, current = (
+            [t for t in n.state_dict().values() if t.is_floating_point()] for n in (self.average, self.network)
+        )
         torch._foreach_lerp_(averaged, current, share)
 
     def save(self, path: Path) -> None:
@@ -119,7 +121,9 @@ def batches(samples: Samples, run: Run) -> Iterator[list[torch.Tensor]]:
     size, on_gpu = run.recipe.batch_size, run.device.type == "cuda"
     workers = max(1, (os.cpu_count() or 1) - 1) if on_gpu else 0
     numbers = range(run.step * size, run.recipe.steps * size)
-    return iter(DataLoader(samples, size, sampler=numbers, num_workers=workers, pin_memory=on_gpu, worker_init_fn=one_thread))
+    return iter(
+        DataLoader(samples, size, sampler=numbers, num_workers=workers, pin_memory=on_gpu, worker_init_fn=one_thread)
+    )
 
 
 def fit(run: Run, samples: Samples, teacher: MSPNet | None, checkpoint: Path) -> None:

@@ -81,7 +81,10 @@ def split(examples: Sequence[Example], taught: bool) -> tuple[list[Example], lis
     """Holds images out by name, so that adding data never moves one across."""
     learned, held_out = [], []
     for example in examples:
-        if example.has_text is not None and zlib.crc32(example.path.stem.encode(errors="replace")) % HELD_OUT_ONE_IN == 0:
+        if (
+            example.has_text is not None
+            and zlib.crc32(example.path.stem.encode(errors="replace")) % HELD_OUT_ONE_IN == 0
+        ):
             held_out.append(example)
         elif taught or example.text or example.has_text is False:
             learned.append(example)

@@ -18,7 +18,9 @@ VISIBLE_CONTRAST = 13  # grey levels between the ink and its surroundings, below
 def any_colour(rng: Random) -> Colour:
     grey, strength = rng.choice([0, 255, rng.uniform(0, 255), rng.uniform(0, 255)]), rng.random()
     red, green, blue = (grey + strength**2 * (rng.uniform(0, 255) - grey) for _ in range(3))
-    return (red, green, blue) if rng.random() < 0.75 else (rng.uniform(0, 255), rng.uniform(0, 255), rng.uniform(0, 255))
+    return (
+        (red, green, blue) if rng.random() < 0.75 else (rng.uniform(0, 255), rng.uniform(0, 255), rng.uniform(0, 255))
+    )
 
 
 def colour_against(rng: Random, behind: Colour, least_contrast: float) -> Colour:
@@ -61,7 +63,9 @@ def placement(rng: Random, canvas: Canvas, width: int, height: int, scale: float
     return np.asarray(quad + centre, np.float32)
 
 
-def layers(rng: Random, ink: Pixels, em_px: float, behind: Colour, in_scene: bool) -> list[tuple[Pixels, Colour, float]]:
+def layers(
+    rng: Random, ink: Pixels, em_px: float, behind: Colour, in_scene: bool
+) -> list[tuple[Pixels, Colour, float]]:
     """Masks with their colour and opacity, back to front. The last is the ink."""
     stack: list[tuple[Pixels, Colour, float]] = []
     if rng.random() < (0.45 if in_scene else 0.25):
@@ -105,7 +109,9 @@ def paint(rng: Random, canvas: Canvas, ink: Pixels, em_px: float, scale: float, 
         return
     area = canvas.picture[y0:y1, x0:x1]
     size = (int(x1 - x0), int(y1 - y0))
-    warp = cv2.getPerspectiveTransform(corners(0, 0, ink.shape[1], ink.shape[0]), np.asarray(quad - (x0, y0), np.float32))
+    warp = cv2.getPerspectiveTransform(
+        corners(0, 0, ink.shape[1], ink.shape[0]), np.asarray(quad - (x0, y0), np.float32)
+    )
     red, green, blue, _ = cv2.mean(area)
     blur_px = min(2.0, em_px * scale * rng.uniform(0.01, 0.06)) if rng.random() < (0.6 if in_scene else 0.15) else 0
     lighting = 1 - rng.uniform(0, 0.5) * smooth_noise(rng, *size, rng.choice([2, 3, 8])) if in_scene else 1
@@ -118,7 +124,9 @@ def paint(rng: Random, canvas: Canvas, ink: Pixels, em_px: float, scale: float, 
         fill = np.empty_like(area)
         fill[:] = np.full((1, size[0], 3), colour, np.uint8)
         if in_scene:
-            fill = cv2.multiply(fill, cv2.cvtColor(np.asarray(lighting, np.float32), cv2.COLOR_GRAY2RGB), dtype=cv2.CV_8U)
+            fill = cv2.multiply(
+                fill, cv2.cvtColor(np.asarray(lighting, np.float32), cv2.COLOR_GRAY2RGB), dtype=cv2.CV_8U
+            )
         painted = cv2.blendLinear(fill, painted, alpha, 1 - alpha)
     area[:] = painted
 

@@ -77,7 +77,9 @@ def photo(rng: Random, example: Example, size: Size, short_side_px: int) -> Canv
     turn = rng.choice([-90, 90, 180]) if rng.random() < (0.15 if text_free else 0.03) else 0
     whole = np.array(pixels.shape[1::-1], float)
     view = np.array(size[::-1] if abs(turn) == 90 else size, float)
-    zoom = rng.choices([1, log_uniform(rng, 1, 1.8), log_uniform(rng, 1.5, 4), log_uniform(rng, 0.65, 1)], [3, 4, 1, 2])[0]
+    zoom = rng.choices(
+        [1, log_uniform(rng, 1, 1.8), log_uniform(rng, 1.5, 4), log_uniform(rng, 0.65, 1)], [3, 4, 1, 2]
+    )[0]
     scale = (view / whole).max() * zoom
     reach = np.minimum(view / scale, whole) / 2
     centre = np.array([rng.uniform(r, side - r) for r, side in zip(reach, whole, strict=True)])

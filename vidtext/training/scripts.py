@@ -42,7 +42,9 @@ class Script:
 LATIN = Script("Latin", 50, "tttnnnsssrrrhhlllddccmmffppggwybvkxjqzaeio", "eeeeaaaoooiiiuuy")
 DIGITS = Script("digits", 10, "0123456789")
 CHINESE = Script("Chinese", 14, common_characters("gb2312", 0xD6) + "的一是不了我你人在有这个上大" * 60, space="")
-JAPANESE = Script("Japanese", 4, (span(0x3042, 0x308F) + span(0x30A2, 0x30EF)) * 8 + "日本語時間人今何見行来思" * 30, space="")
+JAPANESE = Script(
+    "Japanese", 4, (span(0x3042, 0x308F) + span(0x30A2, 0x30EF)) * 8 + "日本語時間人今何見行来思" * 30, space=""
+)
 KOREAN = Script("Korean", 3, common_characters("euc_kr", 0xC8))
 SCRIPTS = (
     LATIN,

@@ -99,7 +99,9 @@ def add_lookalike(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
     elif kind < 0.6:
         units = [shape(rng, side_px) for _ in range(rng.choice([1, 1, 2, 3]))]
         rows = [
-            spaced([(rng.choice(units) * rng.choice([1, 1, rng.random()])).astype(np.uint8) for _ in range(count)], gap_px)
+            spaced(
+                [(rng.choice(units) * rng.choice([1, 1, rng.random()])).astype(np.uint8) for _ in range(count)], gap_px
+            )
             for _ in range(rng.choice([1, 1, 2, 4]))
         ]
         ink, _ = stacked(rows, rng.randint(2, 16), 0)

@@ -1,0 +1,139 @@
+"""Scans one video from start to end."""
+
+import math
+import os
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import asdict
+from threading import Event as Signal
+
+from vidtext.core.detector import Detector
+from vidtext.core.events import Event, Reading, Segment, seconds
+from vidtext.core.frames import Frame
+from vidtext.core.result import Effort, ModelId, Result, Source
+from vidtext.core.scoring import Scorer
+from vidtext.core.settings import TIME_SLACK_S, Settings
+from vidtext.core.timeline import Timeline
+from vidtext.errors import UsageError
+from vidtext.scorers import open_scorer
+from vidtext.sources.prefetch import prefetch
+from vidtext.sources.video import Unread, Video
+
+Progress = Callable[[float, float | None], None]
+
+
+def scan(
+    path: str | os.PathLike[str],
+    settings: Settings | None = None,
+    *,
+    start: float = 0,
+    end: float | None = None,
+    scorer: Scorer | None = None,
+    progress: Progress | None = None,
+    stop: Signal | None = None,
+) -> Result:
+    """Find the text in a video file, an image, a URL, or `-` for standard input.
+
+    start, end: scan only the frames on screen between these times, in seconds.
+    scorer: from `open_scorer`, to choose the model and the device, or to load them once for many scans.
+    progress: called with the seconds reached and the seconds to reach, if known.
+    stop: set it, from any thread, to get what was found so far, marked incomplete.
+    """
+    if not 0 <= start < (math.inf if end is None else end):
+        raise UsageError(f"the start is 0 or more and before the end, not {start} with an end of {end}")
+    video, stop = Video(os.fspath(path)), stop or Signal()
+    job = Scan(video, scorer or open_scorer(), settings, start, math.inf if end is None else end)
+    with closing(prefetch(video.read(), stop)) as items:
+        for item in items:
+            if not job.take(item):
+                break
+            if progress:
+                progress(job.reached_s, job.goal_s)
+    return job.finish(stopped=stop.is_set())
+
+
+class Scan:
+    """Feeds the detector the frames in the window, and gathers what it finds."""
+
+    def __init__(self, video: Video, scorer: Scorer, settings: Settings | None, start_s: float, end_s: float) -> None:
+        self._video, self._scorer, self._start_s, self._end_s = video, scorer, start_s, end_s
+        self._detector = Detector(scorer, settings)
+        self._timeline = Timeline(self._detector.levels)
+        self._segments: list[Segment] = []
+        self._unread: list[tuple[float, float]] = []
+        self._opening: Frame | None = None  # the frame on screen at the start, known only once the next has come
+        self._frames = self._scanned_frames = 0
+        self._left_early = False
+        self.reached_s = 0.0
+
+    @property
+    def goal_s(self) -> float | None:
+        goal_s = min(self._end_s, self._video.stated_s or math.inf)
+        return goal_s if goal_s < math.inf else None
+
+    def take(self, item: Frame | Unread) -> bool:
+        """False once the window has passed."""
+        if isinstance(item, Unread):
+            self._close_stretch()
+            self._add_unread(*item)
+            self.reached_s = item.end_s
+        elif item.time_s >= self._end_s - TIME_SLACK_S and (self._opening or self._scanned_frames or self._unread):
+            self._open_window()
+            self._left_early = True
+        else:
+            self._frames, self.reached_s = item.index + 1, item.time_s + item.duration_s
+            if item.time_s <= self._start_s + TIME_SLACK_S and not self._scanned_frames:
+                self._opening = item
+            else:
+                self._open_window()
+                self._push(item)
+        return not self._left_early
+
+    def finish(self, stopped: bool) -> Result:
+        self._close_stretch()
+        video, model = self._video, self._scorer.model
+        if stopped and not self._left_early:
+            self._add_unread(self.reached_s, max(self.reached_s, self._start_s, self.goal_s or 0), even_if_empty=True)
+        elif not self._scanned_frames and not self._unread:
+            raise UsageError(
+                f"{video.name}: ends at {seconds(self.reached_s)} s, before the start of {self._start_s} s"
+            )
+        duration_s = max(self.reached_s, video.stated_s or 0) if stopped or self._left_early else self.reached_s
+        window = {"start": self._start_s, "end": self._end_s if self._end_s < math.inf else None}
+        return Result(
+            source=Source(video.name, seconds(duration_s), *video.size, self._frames),
+            model=ModelId(model.name, model.sha256),
+            settings=asdict(self._detector.settings) | window,
+            run=Effort(self._scorer.device, self._scanned_frames, self._detector.scored_frames),
+            status="incomplete" if self._unread else "complete",
+            unread=self._unread,
+            segments=self._segments,
+            timeline=self._timeline.moments(self._segments),
+        )
+
+    def _open_window(self) -> None:
+        if self._opening:
+            self._push(self._opening)
+            self._opening = None
+
+    def _close_stretch(self) -> None:
+        if self.reached_s > self._start_s:
+            self._open_window()
+        self._opening = None
+        self._gather(self._detector.flush())
+
+    def _push(self, frame: Frame) -> None:
+        self._scanned_frames += 1
+        self._gather(self._detector.push(frame))
+
+    def _gather(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if isinstance(event, Reading):
+                self._timeline.add(event)
+            elif isinstance(event, Segment):
+                self._segments.append(event)
+
+    def _add_unread(self, start_s: float, end_s: float, even_if_empty: bool = False) -> None:
+        start_s, end_s = max(start_s, self._start_s), min(end_s, self._end_s)
+        if start_s < end_s or even_if_empty:
+            self._unread.append((seconds(start_s), seconds(max(start_s, end_s))))

@@ -1,0 +1,81 @@
+"""Tells which frames cannot be trusted. FFmpeg hides most damage, so this gathers the traces that it leaves.
+
+A damaged frame spoils those predicted from it, so trust comes back only with a sound key frame.
+"""
+
+import math
+
+import av
+from av.container import InputContainer
+from av.format import Flags
+from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
+
+SKIPPED_BYTES = 1024  # more than Matroska puts between two packets
+LONGEST_SILENCE_S = 0.7  # MPEG's systems standard asks for a timestamp this often
+END_SLACK_S = 0.5
+
+
+class Damage:
+    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
+        self._stream = stream
+        self._is_matroska = "matroska" in container.format.name
+        self._is_broadcast = bool(container.format.flags & Flags.ts_discont.value)
+        guessed_length = self._is_broadcast or container.format.flags & Flags.no_timestamps.value
+        self._promised_s = 0 if guessed_length else (container.duration or 0) / av.time_base
+        self._delivered_s = 0.0
+        self._next_byte = math.inf
+        self._skipped = False
+        self._previous: av.Packet[VideoStream] | None = None
+        self._interval = math.inf
+        self._started = False  # a recording may begin between key frames, and that is no damage
+        self._spoilt = False
+        self._spoilt_stamps: list[int] = []
+
+    def see_packet(self, packet: "av.Packet[VideoStream]") -> None:
+        """Takes the packets of every stream."""
+        if packet.pts is not None and packet.stream.type != "data":  # a timecode track spans the film in one packet
+            end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+            self._delivered_s = max(self._delivered_s, end_s)
+        if self._is_matroska and packet.pos is not None:  # its reader steps over damage without a sign
+            self._skipped |= packet.pos - self._next_byte > SKIPPED_BYTES
+            self._next_byte = packet.pos + packet.size
+        if packet.stream is self._stream and packet.size:
+            self._started |= packet.is_keyframe
+            if self._previous and self._lost_since(self._previous, packet):
+                self._spoil_from(self._previous)
+            if packet.is_corrupt:
+                self._spoil_from(packet)
+            self._previous, self._skipped = packet, False
+
+    def see_error(self) -> None:
+        self._spoilt |= self._started
+
+    def spoils(self, frame: VideoFrame) -> bool:
+        """Takes each decoded frame."""
+        reached = [stamp for stamp in self._spoilt_stamps if frame.pts is None or stamp <= frame.pts]
+        if reached:
+            self._spoilt_stamps = [stamp for stamp in self._spoilt_stamps if stamp not in reached]
+        self._spoilt = bool(reached) or frame.is_corrupt or (self._spoilt and not frame.key_frame)
+        return self._spoilt
+
+    def ends_badly(self, frame_s: float) -> bool:
+        """Whether the stream stopped in damage, or well before the end that its header gives."""
+        cut_short = self._promised_s - self._delivered_s > END_SLACK_S + frame_s and self._delivered_s > 0
+        return self._spoilt or bool(self._spoilt_stamps) or cut_short
+
+    def _lost_since(self, previous: "av.Packet[VideoStream]", packet: "av.Packet[VideoStream]") -> bool:
+        if packet.dts is None or previous.dts is None:
+            return False
+        step, usual = packet.dts - previous.dts, previous.duration or self._interval
+        self._interval = step
+        if self._is_broadcast:
+            return step > 4 * usual and step * packet.time_base > LONGEST_SILENCE_S
+        # Such additions, an alpha plane for one, lie between the packets.
+        return self._skipped and not previous.has_sidedata("matroska_block_additional")
+
+    def _spoil_from(self, packet: "av.Packet[VideoStream]") -> None:
+        if packet.pts is None:
+            self.see_error()
+        elif self._started:
+            self._spoilt_stamps.append(packet.pts)
