@@ -37,7 +37,7 @@ class Residual(nn.Module):
 class Slim(Backbone):
     """Plain 3x3 convolutions, which a CPU's int8 instructions run far better than depthwise ones."""
 
-    channels = (48, 96, 128, 96)
+    channels = (48, 80, 112, 96)
     depths = (1, 1, 2, 1)
     fused_channels = 32
 

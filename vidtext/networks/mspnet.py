@@ -19,18 +19,20 @@ class Logits(NamedTuple):
     log_height: Tensor  # (N, H/8, W/8): the line's height over the picture's short side
 
 
-def band_maxima(features: Tensor, dim: int, grid: int) -> Tensor:
-    """Adaptive max-pooling along one axis, as a gather, because ONNX has no adaptive pooling."""
-    length = features.shape[dim]
+def band_maxima(features: Tensor, grid: int) -> Tensor:
+    """Adaptive max-pooling of (N, A, B, C) to (N, B, grid, C). A gather, because ONNX has no adaptive pooling."""
+    length = features.shape[1]
     band = torch.arange(grid, device=features.device)[:, None]
     first, last = band * length // grid, ((band + 1) * length - 1) // grid
     cells = torch.minimum(first + torch.arange(length // grid + 2, device=features.device), last)
-    return features.index_select(dim, cells.flatten()).unflatten(dim, (grid, -1)).amax(dim + 1)
+    bands = torch.unflatten(features.flatten(2).index_select(1, cells.flatten()), 1, (grid, -1)).amax(2)
+    return torch.unflatten(bands, 2, (-1, features.shape[3])).transpose(1, 2)
 
 
 def pool_blocks(features: Tensor) -> Tensor:
     """(N, H, W, C) to each block's maxima, (N, 84, C)."""
-    return torch.cat([band_maxima(band_maxima(features, 1, grid), 2, grid).flatten(1, 2) for grid in GRIDS], 1)
+    grids = [band_maxima(band_maxima(features, grid), grid).flatten(1, 2) for grid in GRIDS[1:]]
+    return torch.cat([grids[0].amax(1, keepdim=True), *grids], 1)
 
 
 class BlockHead(nn.Module):

@@ -25,3 +25,9 @@ def load_network(model: ModelFile) -> MSPNet:
     except RuntimeError as error:
         raise ModelError(f"{model.path}: its weights do not fit the architecture {model.arch!r}") from error
     return network.eval()
+
+
+def on_device(network: MSPNet, device: torch.device) -> MSPNet:
+    """Channels last is how pictures arrive, and the fastest layout on both kinds of device."""
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network

@@ -8,7 +8,7 @@ import torch
 from vidtext.core.frames import Picture, Size, input_size
 from vidtext.core.scoring import Scores
 from vidtext.networks.mspnet import Scoring
-from vidtext.networks.weights import load_network
+from vidtext.networks.weights import load_network, on_device
 from vidtext.scorers.model_file import ModelFile
 
 
@@ -17,9 +17,8 @@ class TorchScorer:
         self.model, self.device = model.info, device
         self._on_gpu = device != "cpu"
         self.batch_size = 16 if self._on_gpu else 1
-        network = Scoring(load_network(model)).eval()
         dtype = torch.float16 if self._on_gpu else torch.float32
-        self._network = network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._network = Scoring(on_device(load_network(model), torch.device(device))).to(dtype).eval()
 
     def score(self, pictures: Sequence[Picture]) -> list[Scores]:
         scores = []

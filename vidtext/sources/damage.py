@@ -4,6 +4,7 @@ A damaged frame spoils those predicted from it, so trust comes back only with a 
 """
 
 import math
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -20,19 +21,20 @@ class Damage:
     def __init__(self, container: InputContainer, stream: VideoStream) -> None:
         self._stream = stream
         self._is_matroska = "matroska" in container.format.name
-        self._is_broadcast = bool(container.format.flags & Flags.ts_discont.value)
-        guessed_length = self._is_broadcast or container.format.flags & Flags.no_timestamps.value
+        flags = Flags(container.format.flags)
+        self._is_broadcast = Flags.ts_discont in flags
+        guessed_length = self._is_broadcast or Flags.no_timestamps in flags
         self._promised_s = 0 if guessed_length else (container.duration or 0) / av.time_base
         self._delivered_s = 0.0
         self._next_byte = math.inf
         self._skipped = False
-        self._previous: av.Packet[VideoStream] | None = None
+        self._previous: av.Packet[Any] | None = None
         self._interval = math.inf
         self._started = False  # a recording may begin between key frames, and that is no damage
         self._spoilt = False
         self._spoilt_stamps: list[int] = []
 
-    def see_packet(self, packet: "av.Packet[VideoStream]") -> None:
+    def see_packet(self, packet: "av.Packet[Any]") -> None:
         """Takes the packets of every stream."""
         if packet.pts is not None and packet.stream.type != "data":  # a timecode track spans the film in one packet
             end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
@@ -64,7 +66,7 @@ class Damage:
         cut_short = self._promised_s - self._delivered_s > END_SLACK_S + frame_s and self._delivered_s > 0
         return self._spoilt or bool(self._spoilt_stamps) or cut_short
 
-    def _lost_since(self, previous: "av.Packet[VideoStream]", packet: "av.Packet[VideoStream]") -> bool:
+    def _lost_since(self, previous: "av.Packet[Any]", packet: "av.Packet[Any]") -> bool:
         if packet.dts is None or previous.dts is None:
             return False
         step, usual = packet.dts - previous.dts, previous.duration or self._interval
@@ -74,7 +76,7 @@ class Damage:
         # Such additions, an alpha plane for one, lie between the packets.
         return self._skipped and not previous.has_sidedata("matroska_block_additional")
 
-    def _spoil_from(self, packet: "av.Packet[VideoStream]") -> None:
+    def _spoil_from(self, packet: "av.Packet[Any]") -> None:
         if packet.pts is None:
             self.see_error()
         elif self._started:

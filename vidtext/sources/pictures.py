@@ -3,9 +3,7 @@
 import struct
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
-from av.sidedata.sidedata import SideDataContainer
 from av.video.frame import VideoFrame
 from av.video.reformatter import VideoReformatter
 
@@ -20,7 +18,7 @@ class Display:
     def __init__(self, frame: VideoFrame, pixel_aspect: float) -> None:
         self.key = frame.width, frame.height, frame.format.name
         self.nbytes = sum(plane.buffer_size for plane in frame.planes)
-        matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+        matrix = frame.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d, *_ = struct.unpack("9i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
         # The matrix takes a stored (x, y) to (a x + c y, b x + d y).
         self._transposed = abs(b) > abs(a)
@@ -36,7 +34,7 @@ class Display:
             opacity = pixels[..., 3:] / np.float32(255)
             pixels = (pixels[..., :3] * opacity + BEHIND_TRANSPARENT * (1 - opacity)).astype(np.uint8)
         if self._transposed:
-            pixels = cv2.transpose(pixels)
+            pixels = pixels.swapaxes(0, 1)
         return np.ascontiguousarray(pixels[:: self._y_step, :: self._x_step])
 
     def _turned(self, size: Size) -> Size:

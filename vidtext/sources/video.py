@@ -1,7 +1,7 @@
 """Reads a video once, from start to end, as frames with their times and the stretches that could not be read."""
 
 from collections.abc import Generator, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer
@@ -82,9 +82,7 @@ def decode(container: InputContainer, stream: VideoStream, damage: Damage) -> It
             damage.see_error()
 
 
-def packets(
-    container: InputContainer, stream: VideoStream, damage: Damage
-) -> Iterator["av.Packet[VideoStream] | None"]:
+def packets(container: InputContainer, stream: VideoStream, damage: Damage) -> Iterator["av.Packet[Any] | None"]:
     """The video's packets, and then None, which drains the decoder."""
     failed = False
     try:

@@ -59,7 +59,8 @@ class Canvas:
         whole = np.ptp(polygon, axis=0)
         cut_off = (shown < 0.7 * np.minimum(whole, 2 * height_px)).any()
         if cut_off or height_px < LEGIBLE_HEIGHT * self.short_side_px:
-            return self.mark_unknown(polygon)
+            self.mark_unknown(polygon)
+            return
         outline = self._in_cells(polygon, inset=0.35)  # fillPoly takes every cell that it touches
         cv2.polylines(self.weight, [self._in_cells(polygon)], True, 0.0, 1 + int(height_px / 24), shift=SUBPIXEL_BITS)
         cv2.fillPoly(self.height, [outline], height_px / self.short_side_px, shift=SUBPIXEL_BITS)
@@ -93,7 +94,7 @@ class Canvas:
     def _in_cells(polygon: Floats, inset: float = 0) -> Pixels:
         cells = polygon / MAP_STRIDE - 0.5
         cells -= inset * np.sign(cells - cells.mean(axis=0))
-        return np.round(cells * 2**SUBPIXEL_BITS).astype(np.int32)
+        return np.asarray(np.round(cells * 2**SUBPIXEL_BITS), np.int32)
 
 
 def block_labels(height: Floats) -> tuple[Pixels, Pixels]:

@@ -18,6 +18,7 @@ from torch.utils.data import DataLoader
 from vidtext.errors import UsageError
 from vidtext.files import write_atomically
 from vidtext.networks.mspnet import MSPNet
+from vidtext.networks.weights import on_device
 from vidtext.training.loss import loss
 from vidtext.training.samples import Samples
 
@@ -46,7 +47,7 @@ class Run:
 
     def __init__(self, network: MSPNet, recipe: Recipe, device: torch.device) -> None:
         self.recipe, self.device = recipe, device
-        self.network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = on_device(network, device)
         self.average = copy.deepcopy(self.network).eval()
         groups = [
             {"params": [p for p in network.parameters() if (p.ndim > 1) == decayed], "weight_decay": 0.05 * decayed}

@@ -1,5 +1,6 @@
 """Finds the fonts that can write each script, and draws rows of glyphs with them."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -20,6 +21,8 @@ SYSTEM_FOLDERS = tuple(
     for folder in ("/usr/share/fonts", "~/.local/share/fonts", "/System/Library/Fonts", "C:/Windows/Fonts")
 )
 LEAST_COVERAGE = 0.97
+
+logging.getLogger("fontTools").setLevel(logging.ERROR)  # it remarks on every harmless flaw in a font
 
 
 class Fonts:

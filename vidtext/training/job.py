@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from vidtext.core.frames import ArrayPicture
 from vidtext.core.scoring import ModelInfo
 from vidtext.datasets.examples import Example
 from vidtext.errors import DataError, UsageError
 from vidtext.evaluation.metrics import best_metrics, metrics_at
+from vidtext.evaluation.report import score_examples
 from vidtext.files import check_output, write_atomically
 from vidtext.networks.backbones import BACKBONES
 from vidtext.networks.mspnet import MSPNet
-from vidtext.networks.weights import load_network, weights_of
+from vidtext.networks.weights import load_network, on_device, weights_of
 from vidtext.scorers.cuda import TorchScorer
 from vidtext.scorers.model_file import ModelFile, describe, pack
 from vidtext.training.fitting import Recipe, Run, fit
@@ -61,7 +61,7 @@ def train(job: Job) -> None:
     if not job.start and not checkpoint.exists():
         network.backbone.load_pretrained()
     run = Run(network, job.recipe, torch.device(job.device))
-    teacher = job.teacher and load_network(job.teacher).to(job.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    teacher = on_device(load_network(job.teacher), run.device) if job.teacher else None
     fit(run, samples, teacher, checkpoint)
 
     info = ModelInfo(job.out.stem, "", short_side_px, job.threshold or (job.start.info.threshold if job.start else 0.5))
@@ -100,8 +100,8 @@ def validate(model: ModelFile, held_out: Sequence[Example], device: str) -> floa
     has_text = np.array([example.has_text for example in held_out], bool)
     if min(has_text.sum(), (~has_text).sum()) < LEAST_TO_TUNE_ON:
         return model.info.threshold
-    scorer = TorchScorer(model, device)
-    scores = np.array([scorer.score([ArrayPicture(example.read())])[0].blocks.max() for example in held_out])
+    torch.backends.cudnn.benchmark = False  # each image has its own size
+    scores = score_examples(TorchScorer(model, device), held_out).scores
     tuned = min(0.99, max(0.01, round(best_metrics(scores, has_text).threshold, 2)))
     log.info("held-out images: %s", metrics_at(scores, has_text, tuned))
     return tuned

@@ -139,5 +139,5 @@ def paint(rng: Random, canvas: Canvas, ink: Pixels, em_px: float, scale: float, 
 def contrast(area: Pixels, shape: Pixels) -> float:
     """How far the strokes stand out from the pixels just beside them."""
     strokes = (shape > 0.6 * shape.max()).view(np.uint8)
-    beside = cv2.dilate(strokes, np.ones((5, 5), np.uint8)) & (shape < 50)
+    beside = cv2.dilate(strokes, np.ones((5, 5), np.uint8)) * (shape < 50)
     return float(np.abs(np.subtract(cv2.mean(area, strokes), cv2.mean(area, beside)))[:3] @ LUMA)

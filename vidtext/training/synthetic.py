@@ -40,7 +40,9 @@ def arched(ink: Pixels, rise_px: int) -> tuple[Pixels, list[Floats]]:
     x, y = np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height + abs(rise_px), dtype=np.float32))
     columns = np.linspace(0, width - 1, 7).astype(int)
     top = np.stack([columns, drop[columns]], axis=1)
-    return cv2.remap(ink, x, y - drop, cv2.INTER_LINEAR), [np.vstack([top, top[::-1] + (0, height)]).astype(np.float32)]
+    return cv2.remap(ink, x, y - drop, cv2.INTER_LINEAR), [
+        np.vstack([top, np.add(top[::-1], (0, height))]).astype(np.float32)
+    ]
 
 
 def add_text(rng: Random, canvas: Canvas, fonts: Fonts) -> None:

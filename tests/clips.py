@@ -1,0 +1,19 @@
+"""What the tests know about their clips."""
+
+from pathlib import Path
+
+from samples.make import Cue
+
+ROOT = Path(__file__).parents[1]
+SAMPLE = ROOT / "samples" / "subtitles.mp4"
+CUES = [Cue(8, 21, "Over the hills", x=0.25, y=0.1), Cue(79, 93, "and far away from here")]
+FRAMES = [(8, 21), (79, 93)]
+TIMES = [(0.32, 0.88), (3.16, 3.76)]
+
+
+def frames_of(result):
+    return [(segment.first_frame, segment.last_frame) for segment in result.segments]
+
+
+def times_of(result):
+    return [(round(segment.start, 3), round(segment.end, 3)) for segment in result.segments]

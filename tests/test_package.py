@@ -1,0 +1,53 @@
+"""What an installed vidtext loads, and what it touches."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+from tests.clips import ROOT, SAMPLE
+
+
+def packages_loaded(*arguments):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "vidtext", *arguments], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+
+
+def test_help_loads_no_heavy_library():
+    assert not packages_loaded("--help") & {"av", "cv2", "numpy", "openvino", "torch"}
+
+
+def test_a_cpu_scan_needs_no_extra():
+    loaded = packages_loaded("scan", SAMPLE, "--device", "cpu")
+    assert "openvino" in loaded
+    assert not loaded & {"torch", "PIL", "matplotlib", "onnx", "onnxruntime", "jinja2"}
+
+
+def test_a_scan_opens_no_connection_and_leaves_nothing_at_home(tmp_path):
+    home, trace = tmp_path / "home", tmp_path / "trace"
+    home.mkdir()
+    # OpenVINO's telemetry keeps quiet by itself when it sees CI, which would hide a fault here.
+    environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
+    strace = ["strace", "-f", "-o", trace, "-e", "trace=socket,connect,execve"]
+    subprocess.run(
+        [*strace, sys.executable, "-m", "vidtext", "scan", SAMPLE, "--device", "cpu"], env=environment, check=True
+    )
+    assert "execve" in trace.read_text() and "AF_INET" not in trace.read_text()
+    assert not os.listdir(home)
+
+
+def test_the_wheel_scans_outside_the_checkout(tmp_path):
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT], check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path)
+    program = f"import vidtext; print(vidtext.__file__); print(vidtext.scan({str(SAMPLE)!r}).to_json())"
+    origin, result = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True).split("\n", 1)
+    assert origin.startswith(str(tmp_path)) and len(json.loads(result)["segments"]) == 4
+    assert (tmp_path / "vidtext/result.schema.json").exists() and (
+        tmp_path / "vidtext/evaluation/gallery.html"
+    ).exists()
+    assert sum(path.stat().st_size for path in (tmp_path / "vidtext/weights").iterdir()) < 8e6

@@ -1,0 +1,63 @@
+"""Scores labelled images, and gives the figures that the papers report."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from vidtext.core.blocks import Floats, Mask
+from vidtext.core.frames import ArrayPicture
+from vidtext.core.scoring import Scorer
+from vidtext.datasets.examples import Example
+from vidtext.evaluation.metrics import best_metrics, metrics_at
+
+FORMAT = "vidtext-eval/1"
+
+
+@dataclass(frozen=True)
+class Scored:
+    examples: Sequence[Example]
+    scores: Floats
+    seconds_per_image: float
+
+    @property
+    def has_text(self) -> Mask:
+        return np.array([example.has_text for example in self.examples], bool)
+
+
+def score_examples(scorer: Scorer, examples: Iterable[Example]) -> Scored:
+    """The time is the median for scaling and scoring. Reading the file is left out."""
+    seen, scores, times_s = [], [], []
+    for example in examples:
+        picture = ArrayPicture(example.read())
+        started = time.perf_counter()
+        scores.append(scorer.score([picture])[0].blocks.max())
+        times_s.append(time.perf_counter() - started)
+        seen.append(example)
+    return Scored(seen, np.array(scores, np.float32), float(np.median(times_s)))
+
+
+def report(scored: Scored, scorer: Scorer, threshold: float) -> dict[str, Any]:
+    scores, has_text = scored.scores, scored.has_text
+    sources = np.array([example.source for example in scored.examples])
+    both_classes = has_text.any() and not has_text.all()
+
+    def figures(chosen: Mask) -> dict[str, Any]:
+        counts = {"text_images": int(has_text[chosen].sum()), "non_text_images": int((~has_text[chosen]).sum())}
+        return counts | asdict(metrics_at(scores[chosen], has_text[chosen], threshold))
+
+    return {
+        "format": FORMAT,
+        "model": {"name": scorer.model.name, "sha256": scorer.model.sha256},
+        "device": scorer.device,
+        **figures(np.ones_like(has_text)),
+        "best": asdict(best_metrics(scores, has_text)) if both_classes else None,
+        "seconds_per_image": round(scored.seconds_per_image, 6),
+        "sources": {str(source): figures(sources == source) for source in np.unique(sources) if source},
+        "images": [
+            {"image": str(example.path), "has_text": example.has_text, "score": round(float(score), 4)}
+            for example, score in zip(scored.examples, scores, strict=True)
+        ],
+    }
