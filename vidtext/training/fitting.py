@@ -42,6 +42,11 @@ class Recipe:
     seed: int
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than float32."""
+    return device.type == "cuda" or bool(torch.cpu._is_avx512_bf16_supported())
+
+
 class Run:
     """Everything that changes during training, so all that a checkpoint must hold."""
 
@@ -66,7 +71,7 @@ class Run:
         for group in self.optimizer.param_groups:
             group["lr"] = self.recipe.learning_rate * min(0.01 + self.progress / WARM_UP, 1 - self.progress)
         torch.manual_seed(self.recipe.seed * 2**32 + self.step)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=has_bfloat16(self.device)):
             with torch.no_grad():
                 taught = teacher(pictures) if teacher else None
             logits = self.network(pictures)
