@@ -22,6 +22,7 @@ def train(
     minutes: Annotated[float | None, typer.Option(min=0.01, help="Fit the schedule into this time.")] = None,
     batch_size: Annotated[int | None, typer.Option(min=1, help="Default: 32, or 8 to fine-tune.")] = None,
     learning_rate: Annotated[float | None, typer.Option(min=0, help="Default: 0.003, or 0.0001 to fine-tune.")] = None,
+    replay: Annotated[int, typer.Option(min=0, help="Earlier frames to reuse per new one. For a large GPU.")] = 0,
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
     fonts: Annotated[list[Path] | None, typer.Option(help="A folder of fonts. Default: the system's.")] = None,
     threshold: Threshold = None,
@@ -45,6 +46,7 @@ def train(
             batch_size=batch_size or (8 if start else 32),
             learning_rate=learning_rate or (1e-4 if start else 3e-3),
             seed=seed,
+            replay=replay,
         )
         examples = [example for path in data for example in read_examples(path, images)]
         # A model that teaches its own fine-tuning does not forget what the new images leave out.

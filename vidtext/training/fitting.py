@@ -17,9 +17,10 @@ from torch.utils.data import DataLoader
 
 from vidtext.errors import UsageError
 from vidtext.files import write_atomically
-from vidtext.networks.mspnet import MSPNet
+from vidtext.networks.mspnet import Logits, MSPNet
 from vidtext.networks.weights import on_device
 from vidtext.training.loss import loss
+from vidtext.training.replay import Replay
 from vidtext.training.samples import Samples
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class Recipe:
     batch_size: int
     learning_rate: float
     seed: int
+    replay: int = 0
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -60,6 +62,7 @@ class Run:
         ]
         self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
         self.step, self.elapsed_s = 0, 0.0
+        self._replay = Replay(recipe.replay)  # too large for a checkpoint, and soon refilled
 
     @property
     def progress(self) -> float:
@@ -67,15 +70,15 @@ class Run:
         return max(self.step / self.recipe.steps, by_time)
 
     def learn(self, batch: list[torch.Tensor], teacher: MSPNet | None) -> torch.Tensor:
-        pictures, *labels = (part.to(self.device, non_blocking=True) for part in batch)
+        batch = [part.to(self.device, non_blocking=True) for part in batch]
         for group in self.optimizer.param_groups:
             group["lr"] = self.recipe.learning_rate * min(0.01 + self.progress / WARM_UP, 1 - self.progress)
         torch.manual_seed(self.recipe.seed * 2**32 + self.step)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=has_bfloat16(self.device)):
             with torch.no_grad():
-                taught = teacher(pictures) if teacher else None
-            logits = self.network(pictures)
-        error = loss(logits, labels, taught)
+                parts = self._replay.extend([*batch, *(teacher(batch[0]) if teacher else ())])
+            logits = self.network(parts[0])
+        error = loss(logits, parts[1 : len(batch)], Logits(*parts[len(batch) :]) if teacher else None)
         self.optimizer.zero_grad()
         error.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5)

@@ -1,0 +1,96 @@
+"""Times a scan beside a bare decoding loop, and the network beside RapidOCR's detector, in one run.
+
+    pip install --no-deps rapidocr      # only its model file is used
+    python pipelines/benchmark.py [VIDEO...] [--device cuda]
+
+With no video, it makes two minutes of 1080p H.264 at 5 Mb/s from a sample, which needs the ffmpeg program.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import median
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "subtitles.mp4"
+ROUNDS = 3
+BARE_LOOP = """
+import av, sys
+container = av.open(sys.argv[1])
+container.streams.video[0].thread_type = "AUTO"
+for frame in container.decode(video=0): pass
+"""
+
+
+def make_1080p(path: Path) -> Path:
+    encode = "-vf scale=1920:1080,noise=alls=6:allf=t -c:v libx264 -preset veryfast -b:v 5M".split()
+    subprocess.run(["ffmpeg", "-v", "error", "-i", SAMPLE, *encode, once := path.with_stem("once")], check=True)
+    subprocess.run(["ffmpeg", "-v", "error", "-stream_loop", "11", "-i", once, "-c", "copy", path], check=True)
+    return path
+
+
+def measure(*arguments: str | Path) -> tuple[float, float]:
+    """A whole Python process's wall seconds and peak megabytes."""
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {arguments}")
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def time_scans(videos: list[Path], device: str) -> None:
+    print("| Video | Bare decoding, s | Scan, s | Ratio | Peak memory, MB |\n|---|---|---|---|---|")
+    for video in videos:
+        scan = "-m", "vidtext", "scan", video, "--device", device
+        rounds = [(measure("-c", BARE_LOOP, video)[0], *measure(*scan)) for _ in range(ROUNDS)]
+        bare_s, scan_s, peak_mb = map(median, zip(*rounds, strict=True))
+        print(f"| {video.name} | {bare_s:.2f} | {scan_s:.2f} | {scan_s / bare_s:.2f} | {peak_mb:.0f} |", flush=True)
+
+
+def time_networks(device: str) -> None:
+    """Each side gets a 640-pixel RGB picture and one thread, and gives its score map."""
+    import numpy as np  # only now: a child's peak memory starts at its parent's
+
+    from vidtext import open_scorer
+    from vidtext.core.frames import ArrayPicture
+    from vidtext.scorers.cpu import ov
+
+    pixels = np.random.default_rng(0).integers(0, 255, (360, 640, 3), np.uint8)
+    scorer = open_scorer(device=device)
+    batch = [ArrayPicture(pixels)] * scorer.batch_size
+    jobs = {f"vidtext on {scorer.device}, 640x360": (lambda: scorer.score(batch), len(batch))}
+    if (peer := find_spec("rapidocr")) and peer.origin:
+        core = ov.Core()
+        graph = core.read_model(Path(peer.origin).parent / "models" / "PP-OCRv6_det_small.onnx")
+        graph.reshape([1, 3, 352, 640])
+        planes = np.ascontiguousarray(pixels[None, :352].transpose(0, 3, 1, 2) / np.float32(127.5) - 1)
+        for precision in dict.fromkeys([core.get_property("CPU", "INFERENCE_PRECISION_HINT"), ov.Type.f32]):
+            detector = core.compile_model(
+                graph, "CPU", {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": precision}
+            )
+            jobs[f"RapidOCR's detector, {precision.get_type_name()}, 640x352"] = (lambda run=detector: run(planes), 1)
+    times_ms: dict[str, list[float]] = {name: [] for name in jobs}
+    for _ in range(20):
+        for name, (job, frames) in jobs.items():
+            for _ in range(10):
+                started = time.perf_counter()
+                job()
+                times_ms[name].append(1000 * (time.perf_counter() - started) / frames)
+    print("\n| Network | ms a frame |\n|---|---|")
+    for name, times in times_ms.items():
+        print(f"| {name} | {median(times):.2f} |")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("videos", nargs="*", type=Path)
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        time_scans(options.videos or [make_1080p(Path(folder, "made_1080p.mp4"))], options.device)
+    time_networks(options.device)
