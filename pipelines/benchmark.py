@@ -27,7 +27,7 @@ for frame in container.decode(video=0): pass
 
 
 def make_1080p(path: Path) -> Path:
-    encode = "-vf scale=1920:1080,noise=alls=6:allf=t -c:v libx264 -preset veryfast -b:v 5M".split()
+    encode = ["-vf", "scale=1920:1080,noise=alls=6:allf=t", "-c:v", "libx264", "-preset", "veryfast", "-b:v", "5M"]
     subprocess.run(["ffmpeg", "-v", "error", "-i", SAMPLE, *encode, once := path.with_stem("once")], check=True)
     subprocess.run(["ffmpeg", "-v", "error", "-stream_loop", "11", "-i", once, "-c", "copy", path], check=True)
     return path

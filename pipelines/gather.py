@@ -46,7 +46,9 @@ def shrunk(clone: Path, name: str) -> tuple[np.uint64, bytes] | None:
 
 
 clones, out, *manifests = map(Path, sys.argv[1:])
-seen = np.array([fingerprint(example.read()) for manifest in manifests for example in read_examples(manifest)], np.uint64)
+seen = np.array(
+    [fingerprint(example.read()) for manifest in manifests for example in read_examples(manifest)], np.uint64
+)
 lines: dict[bool, list[str]] = {True: [], False: []}
 for source in csv.DictReader(Path(__file__).with_name("sources.csv").read_text().splitlines()):
     clone, text_free = clones / source["repository"].replace("/", "+"), source["text_free"] == "yes"

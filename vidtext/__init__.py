@@ -11,12 +11,15 @@ from vidtext.errors import DataError, ModelError, OutputError, SourceError, Usag
 
 if TYPE_CHECKING:
     from vidtext.core.detector import Detector
-    from vidtext.core.events import Reading, Segment, TextBlock, TextStart
+    from vidtext.core.events import Reading, Segment, Sighting, TextBlock, TextStart
     from vidtext.core.frames import Frame
     from vidtext.core.result import Result
     from vidtext.core.settings import Settings
+    from vidtext.core.tracks import Track, build_tracks
+    from vidtext.runners.export import Outputs, export
     from vidtext.runners.file import scan
     from vidtext.scorers import open_scorer
+    from vidtext.sources.results import read_result
 
 __all__ = [
     "DataError",
@@ -24,16 +27,22 @@ __all__ = [
     "Frame",
     "ModelError",
     "OutputError",
+    "Outputs",
     "Reading",
     "Result",
     "Segment",
     "Settings",
+    "Sighting",
     "SourceError",
     "TextBlock",
     "TextStart",
+    "Track",
     "UsageError",
     "VidtextError",
+    "build_tracks",
+    "export",
     "open_scorer",
+    "read_result",
     "scan",
 ]
 
@@ -41,13 +50,19 @@ __all__ = [
 _HOMES = {
     "Detector": "core.detector",
     "Frame": "core.frames",
+    "Outputs": "runners.export",
     "Reading": "core.events",
     "Result": "core.result",
     "Segment": "core.events",
     "Settings": "core.settings",
+    "Sighting": "core.events",
     "TextBlock": "core.events",
     "TextStart": "core.events",
+    "Track": "core.tracks",
+    "build_tracks": "core.tracks",
+    "export": "runners.export",
     "open_scorer": "scorers",
+    "read_result": "sources.results",
     "scan": "runners.file",
 }
 

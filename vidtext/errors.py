@@ -14,7 +14,7 @@ class ModelError(VidtextError):
 
 
 class DataError(VidtextError):
-    """A training or evaluation data set cannot be read."""
+    """A data set or a stored result cannot be read."""
 
 
 class OutputError(VidtextError):

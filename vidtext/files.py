@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from vidtext.errors import OutputError
 
@@ -15,18 +16,26 @@ def check_output(path: Path, inputs: Iterable[str | Path] = ()) -> None:
         raise OutputError(f"{path}: is a folder")
     if os.path.exists(path) and any(os.path.exists(other) and os.path.samefile(path, other) for other in inputs):
         raise OutputError(f"{path}: is also an input, and will not be overwritten")
-    if not _is_device(path):
+    if not is_device(path):
         with _draft_of(path) as (draft, _):
             draft.touch()
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is whole."""
     with _draft_of(path) as (draft, target):
-        if _is_device(path):
-            path.write_bytes(data)
+        if is_device(path):
+            with path.open("wb") as device:
+                yield device
             return
-        with draft.open("xb") as file:
-            file.write(data)
+        with draft.open("x+b") as file:
+            yield file
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
@@ -34,7 +43,7 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.replace(target)
 
 
-def _is_device(path: Path) -> bool:
+def is_device(path: Path) -> bool:
     """Such as /dev/null or a named pipe, which a rename would destroy."""
     return os.path.exists(path) and not os.path.isfile(path)
 

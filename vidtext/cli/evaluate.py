@@ -9,9 +9,9 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from vidtext.cli.options import Device, Images, Model, Threshold, check_json_output
+from vidtext.cli.options import Device, Images, Model, Threshold
 from vidtext.core.settings import Settings
-from vidtext.errors import DataError
+from vidtext.errors import DataError, UsageError
 from vidtext.extras import needs_extra
 from vidtext.files import check_output, write_atomically
 
@@ -38,9 +38,10 @@ def evaluate(
     if out:
         with needs_extra("eval"):
             from vidtext.evaluation.pictures import gallery_html, precision_recall_png
-        check_json_output(out, [data])
+        if out.suffix.lower() != ".json":
+            raise UsageError(f"{out}: the output's name must end in .json")
         plot, gallery = out.with_name(f"{out.stem}-pr.png"), out.with_name(f"{out.stem}-errors.html")
-        for path in plot, gallery:
+        for path in out, plot, gallery:
             check_output(path, [data, *(example.path for example in examples)])
 
     scorer = open_scorer(model, device)

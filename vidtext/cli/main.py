@@ -6,12 +6,14 @@ import sys
 import typer
 
 from vidtext.cli.evaluate import evaluate
+from vidtext.cli.export import export
 from vidtext.cli.scan import scan
 from vidtext.cli.train import train
 from vidtext.errors import UsageError, VidtextError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(scan)
+app.command()(export)
 app.command("eval")(evaluate)
 app.command()(train)
 

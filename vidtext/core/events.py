@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
-from vidtext.core.blocks import Floats, Mask
+import numpy as np
+
+from vidtext.core.blocks import BLOCKS, Floats, Mask
+from vidtext.core.boxes import Box
 from vidtext.core.spans import Span
 
 
 def seconds(time_s: float) -> float:
-    return round(time_s, 6)
+    return round(float(time_s), 6)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +21,10 @@ class TextBlock:
     row: int
     col: int
     score: float
+
+
+def text_blocks(scores: Floats) -> tuple[TextBlock, ...]:
+    return tuple(TextBlock(*BLOCKS[n], round(float(scores[n]), 3)) for n in np.flatnonzero(scores))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,4 +60,32 @@ class Reading:
         return self.span.scores * self.is_text
 
 
-Event = Reading | TextStart | Segment
+@dataclass(frozen=True, slots=True, eq=False)
+class Sighting:
+    """One line of text, from its coming to its going. `build_tracks` makes tracks of them.
+
+    `box` and `line_height` are fractions of the picture. Lines that mostly repeat each other share a `series`.
+    """
+
+    start: float
+    end: float
+    first_frame: int
+    last_frame: int
+    block_scores: Floats
+    box: Box
+    line_height: float
+    moving: bool
+    best_time: float
+    sharpness: float
+    series: int
+
+    @property
+    def duration_s(self) -> float:
+        return self.end - self.start
+
+    @property
+    def score(self) -> float:
+        return round(float(self.block_scores.max()), 3)
+
+
+Event = Reading | TextStart | Segment | Sighting

@@ -4,21 +4,29 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from vidtext.core.coverage import Summary
 from vidtext.core.events import Segment
 from vidtext.core.timeline import Moment
+from vidtext.core.tracks import Track
 
 FORMAT = "vidtext/1"
 
 
 @dataclass(frozen=True)
 class Source:
-    """The size is as displayed. `frames` counts from the file's start to where the scan ended."""
+    """The size is as displayed. `frames` counts from the file's start to where the scan ended.
+
+    `timecode`, if the file has one, is that of its first frame, which is shown at `first_frame_time`.
+    """
 
     path: str
     duration: float
     width: int
     height: int
     frames: int
+    frame_rate: float
+    first_frame_time: float
+    timecode: str | None
 
 
 @dataclass(frozen=True)
@@ -45,11 +53,13 @@ class Result:
     run: Effort
     status: Literal["complete", "incomplete"]
     unread: list[tuple[float, float]]
+    summary: Summary
     segments: list[Segment]
+    tracks: list[Track]
     timeline: list[Moment]
 
     def to_json(self) -> str:
-        """A line for each segment and moment: small, and still fit to read and to diff."""
+        """A line for each segment, track and moment: small, and still fit to read and to diff."""
 
         def lines(value: Any) -> str:
             if isinstance(value, list) and value:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidtext.core.blocks import BLOCKS, Floats
-from vidtext.core.events import Event, Reading, Segment, TextBlock, TextStart, seconds
+from vidtext.core.events import Event, Reading, Segment, TextStart, seconds, text_blocks
 from vidtext.core.settings import TIME_SLACK_S
 from vidtext.core.spans import Levels, Span
 
@@ -26,9 +26,8 @@ class Candidate:
         return TextStart(seconds(self.first.start_s), self.first.first_frame, self.score)
 
     def segment(self) -> Segment:
-        blocks = tuple(TextBlock(*BLOCKS[n], round(float(self.peaks[n]), 3)) for n in np.flatnonzero(self.peaks))
         start, end = seconds(self.first.start_s), seconds(self.last.end_s)
-        return Segment(start, end, self.first.first_frame, self.last.last_frame, self.score, blocks)
+        return Segment(start, end, self.first.first_frame, self.last.last_frame, self.score, text_blocks(self.peaks))
 
 
 class Segmenter:

@@ -1,6 +1,7 @@
 """The options of a scan."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from vidtext.errors import UsageError
@@ -18,6 +19,8 @@ class Settings:
     max_gap: segments closer than this are joined.
     min_text_height: lower lines are not text. A fraction of the picture's short side.
     every_frame: score each frame, and do not smooth.
+    roi, exclude: the areas to look in (none is everywhere) and to leave out, each `(x0, y0, x1, y1)` in fractions.
+    ignore_persistent: leave logos, clocks and the like out of the segments. They are still tracks.
     """
 
     threshold: float | None = None
@@ -25,8 +28,14 @@ class Settings:
     max_gap: float = 0.2
     min_text_height: float = 0.0
     every_frame: bool = False
+    roi: Sequence[Sequence[float]] = ()
+    exclude: Sequence[Sequence[float]] = ()
+    ignore_persistent: bool = False
 
     def __post_init__(self) -> None:
+        for area in *self.roi, *self.exclude:
+            if not (len(area) == 4 and 0 <= area[0] < area[2] <= 1 and 0 <= area[1] < area[3] <= 1):
+                raise UsageError(f"an area is x0,y0,x1,y1 as fractions of the picture, such as 0,0.8,1,1, not {area}")
         if self.threshold is not None and not 0 < self.threshold < 1:
             raise UsageError(f"the threshold is between 0 and 1, not {self.threshold}")
         if not 0 <= self.min_text_height <= 1:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from vidtext.core.blocks import FINEST, GRIDS, Floats
+from vidtext.core.looks import Look
 
 RELEASE_SHARE = 0.5  # of the threshold
 
@@ -19,6 +20,7 @@ class Span(NamedTuple):
     start_s: float
     end_s: float
     scores: Floats
+    look: Look
 
 
 @dataclass(frozen=True)

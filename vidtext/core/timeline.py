@@ -17,7 +17,7 @@ SCORE_STEP = 0.05
 class Moment:
     """`blocks` has a digit for each of the 84 blocks: 0 if it is not text, or else its score in ninths.
 
-    It is empty when no block is text.
+    It is empty when no block is text. `scored_frames` went through the network; the others were carried over.
     """
 
     start: float
@@ -25,6 +25,7 @@ class Moment:
     first_frame: int
     score: float
     blocks: str
+    scored_frames: list[int]
 
 
 class Timeline:
@@ -40,9 +41,10 @@ class Timeline:
         digits = np.ceil(reading.text_scores * 9).astype(np.uint8) + ord("0")
         blocks = digits.tobytes().decode() if reading.is_text.any() else ""
         score = round(float(span.scores.max()), 2)
-        moment = Moment(seconds(span.start_s), seconds(span.end_s), span.first_frame, score, blocks)
+        moment = Moment(seconds(span.start_s), seconds(span.end_s), span.first_frame, score, blocks, [span.first_frame])
         if self._continues(moment, reading):
             self._moments[-1] = replace(self._moments[-1], end=moment.end)
+            self._moments[-1].scored_frames.append(span.first_frame)
         else:
             self._moments.append(moment)
             self._opening = reading
@@ -57,6 +59,13 @@ class Timeline:
             return True
         recent = last.end - last.start < SHORTEST_TEXT_S - TIME_SLACK_S
         return recent and not self._levels.differ(self._opening.text_scores, reading.text_scores)
+
+    @property
+    def stretches(self) -> list[tuple[float, float]]:
+        """The times that were scanned without a break."""
+        joins = {moment.start for moment in self._moments} & {moment.end for moment in self._moments}
+        edges = [edge for moment in self._moments for edge in (moment.start, moment.end) if edge not in joins]
+        return list(zip(edges[::2], edges[1::2], strict=True))
 
     def moments(self, segments: Sequence[Segment]) -> list[Moment]:
         """A blip too short for a segment keeps its score and loses its blocks."""

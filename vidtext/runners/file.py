@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import asdict
 from threading import Event as Signal
 
+from vidtext.core.coverage import summarise
 from vidtext.core.detector import Detector
 from vidtext.core.events import Event, Reading, Segment, seconds
 from vidtext.core.frames import Frame
@@ -14,6 +15,7 @@ from vidtext.core.result import Effort, ModelId, Result, Source
 from vidtext.core.scoring import Scorer
 from vidtext.core.settings import TIME_SLACK_S, Settings
 from vidtext.core.timeline import Timeline
+from vidtext.core.tracks import build_tracks
 from vidtext.errors import UsageError
 from vidtext.scorers import open_scorer
 from vidtext.sources.prefetch import prefetch
@@ -59,7 +61,7 @@ class Scan:
         self._video, self._scorer, self._start_s, self._end_s = video, scorer, start_s, end_s
         self._detector = Detector(scorer, settings)
         self._timeline = Timeline(self._detector.levels)
-        self._segments: list[Segment] = []
+        self._found: list[Event] = []
         self._unread: list[tuple[float, float]] = []
         self._opening: Frame | None = None  # the frame on screen at the start, known only once the next has come
         self._frames = self._scanned_frames = 0
@@ -100,15 +102,20 @@ class Scan:
             )
         duration_s = max(self.reached_s, video.stated_s or 0) if stopped or self._left_early else self.reached_s
         window = {"start": self._start_s, "end": self._end_s if self._end_s < math.inf else None}
+        settings, scanned = self._detector.settings, self._timeline.stretches
+        tracks, segments = build_tracks(self._found, sum(end - start for start, end in scanned), settings)
+        timing = round(video.frame_rate, 6), seconds(video.first_frame_s)
         return Result(
-            source=Source(video.name, seconds(duration_s), *video.size, self._frames),
+            source=Source(video.name, seconds(duration_s), *video.size, self._frames, *timing, video.timecode),
             model=ModelId(model.name, model.sha256),
-            settings=asdict(self._detector.settings) | window,
+            settings=asdict(settings) | window,
             run=Effort(self._scorer.device, self._scanned_frames, self._detector.scored_frames),
             status="incomplete" if self._unread else "complete",
             unread=self._unread,
-            segments=self._segments,
-            timeline=self._timeline.moments(self._segments),
+            summary=summarise(scanned, segments, tracks, settings, whole=not self._unread),
+            segments=segments,
+            tracks=tracks,
+            timeline=self._timeline.moments([event for event in self._found if isinstance(event, Segment)]),
         )
 
     def _open_window(self) -> None:
@@ -130,8 +137,8 @@ class Scan:
         for event in events:
             if isinstance(event, Reading):
                 self._timeline.add(event)
-            elif isinstance(event, Segment):
-                self._segments.append(event)
+            else:
+                self._found.append(event)
 
     def _add_unread(self, start_s: float, end_s: float, even_if_empty: bool = False) -> None:
         start_s, end_s = max(start_s, self._start_s), min(end_s, self._end_s)

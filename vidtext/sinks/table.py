@@ -1,10 +1,10 @@
 """A result for people to read."""
 
 from rich.table import Column, Table
+from rich.text import Text
 
-from vidtext.core.blocks import GRIDS
-from vidtext.core.events import Segment
 from vidtext.core.result import Result
+from vidtext.core.tracks import Track
 
 PLACES = (("top left", "top", "top right"), ("left", "centre", "right"), ("bottom left", "bottom", "bottom right"))
 MOST_RANGES_NAMED = 3
@@ -15,32 +15,40 @@ def clock(time_s: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
 
 
-def place(segment: Segment) -> str:
-    """Where the middle of the text blocks is, unless they are spread over the picture."""
-    finest = max(block.grid for block in segment.blocks)
-    rows, cols = zip(*((b.row, b.col) for b in segment.blocks if b.grid == finest), strict=True)
-    if max(rows) - min(rows) > GRIDS[-1] // 2:
-        return "spread out"
-    row, col = (int(3 * (min(cells) + max(cells) + 1) / 2 / finest) for cells in (rows, cols))
-    return PLACES[row][col]
+def place(track: Track) -> str:
+    x0, y0, x1, y1 = track.box
+    where = PLACES[int(3 * (y0 + y1) / 2)][int(3 * (x0 + x1) / 2)]
+    return where + ", persistent" * track.persistent + ", moving" * track.moving
 
 
-def segment_table(result: Result) -> Table:
-    numbers = (Column(name, justify="right") for name in ("start", "end", "seconds", "frames", "score"))
-    table = Table(*numbers, "where", box=None)
-    for s in result.segments:
-        frames = f"{s.first_frame}-{s.last_frame}"
-        table.add_row(clock(s.start), clock(s.end), f"{s.end - s.start:.2f}", frames, f"{s.score:.2f}", place(s))
+def track_table(result: Result) -> Table:
+    numbers = (Column(name, justify="right", no_wrap=True) for name in ("track", "start", "end", "frames", "score"))
+    has_words = any(track.text for track in result.tracks)
+    table = Table(*numbers, "where", *["text"] * has_words, box=None)
+    for t in result.tracks:
+        cells = str(t.id), clock(t.start), clock(t.end), f"{t.first_frame}-{t.last_frame}", f"{t.score:.2f}", place(t)
+        table.add_row(*cells, *[Text(t.text or "")] * has_words)
     return table
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def summary(result: Result, elapsed_s: float) -> str:
-    count, text_s = len(result.segments), sum(segment.end - segment.start for segment in result.segments)
+    text_s = sum(segment.end - segment.start for segment in result.segments)
     scanned_s = sum(moment.end - moment.start for moment in result.timeline)
-    found = f"{count} segment{'s' * (count != 1)}, {text_s:.1f} s of text in the {scanned_s:.1f} s scanned"
-    lines = [f"{found}; took {elapsed_s:.1f} s on {result.run.device}"]
-    if result.unread:
-        ranges = [f"{clock(a)} to {clock(b)}" if a < b else f"{clock(a)} on" for a, b in result.unread]
-        more = f" and {len(ranges) - MOST_RANGES_NAMED} more" if len(ranges) > MOST_RANGES_NAMED else ""
-        lines.append(f"incomplete: did not read {', '.join(ranges[:MOST_RANGES_NAMED])}{more}")
-    return "\n".join(lines)
+    found = f"{counted(len(result.tracks), 'track')} and {counted(len(result.segments), 'segment')}"
+    took = f"took {elapsed_s:.1f} s on {result.run.device}"
+    lines = [f"{found}, {text_s:.1f} s of text in the {scanned_s:.1f} s scanned; {took}"]
+    if any(track.persistent for track in result.tracks) and not result.settings["ignore_persistent"]:
+        lines.append(
+            "hint: some text stays on screen, as a logo does; --ignore-persistent leaves it out of the segments"
+        )
+    return "\n".join([*lines, unread_note(result)] if result.unread else lines)
+
+
+def unread_note(result: Result) -> str:
+    ranges = [f"{clock(a)} to {clock(b)}" if a < b else f"{clock(a)} on" for a, b in result.unread]
+    more = f" and {len(ranges) - MOST_RANGES_NAMED} more" if len(ranges) > MOST_RANGES_NAMED else ""
+    return f"incomplete: did not read {', '.join(ranges[:MOST_RANGES_NAMED])}{more}"

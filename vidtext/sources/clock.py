@@ -13,6 +13,10 @@ class Clock:
         self._latest_s: float | None = None
         self._end_s = 0.0
 
+    @property
+    def started(self) -> bool:
+        return self._latest_s is not None
+
     def place(self, stamp_s: float | None, duration_s: float) -> tuple[float, float]:
         """The next frame's time and duration."""
         time_s = self._end_s

@@ -36,7 +36,7 @@ class Damage:
 
     def see_packet(self, packet: "av.Packet[Any]") -> None:
         """Takes the packets of every stream."""
-        if packet.pts is not None and packet.stream.type != "data":  # a timecode track spans the film in one packet
+        if packet.pts is not None and packet.stream and packet.stream.type != "data":  # a timecode spans the film
             end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
             self._delivered_s = max(self._delivered_s, end_s)
         if self._is_matroska and packet.pos is not None:  # its reader steps over damage without a sign

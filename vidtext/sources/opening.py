@@ -64,7 +64,7 @@ def _open(location: str, stack: ExitStack) -> InputContainer:
         target = f"file:{location}"  # or a colon in the name would start a protocol
         options["pattern_type"] = "none"  # or `%d` in the name would mean an image sequence
     timeout = NETWORK_TIMEOUT_S if is_url(location) else None
-    return av.open(target, "r", options=options, timeout=timeout, metadata_errors="replace")
+    return av.open(target, "r", options=options, timeout=timeout)
 
 
 def _seekable_if_needed(stack: ExitStack) -> IO[bytes]:

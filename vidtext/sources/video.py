@@ -1,5 +1,6 @@
 """Reads a video once, from start to end, as frames with their times and the stretches that could not be read."""
 
+import re
 from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple
 
@@ -31,18 +32,22 @@ class Video:
         self.name = public_name(location)
         self.size: Size = 0, 0
         self.stated_s: float | None = None
+        self.frame_rate, self.first_frame_s = float(USUAL_RATE), 0.0
+        self.timecode: str | None = None
         self._location = location
         self._display: Display | None = None
 
     def read(self) -> Generator[Frame | Unread]:
         with open_video(self._location) as (container, stream):
             self.stated_s = container.duration / av.time_base if container.duration else None
+            self.frame_rate = float(stream.guessed_rate or USUAL_RATE)
+            self.timecode = start_timecode(container)
             yield from self._frames(container, stream)
 
     def _frames(self, container: InputContainer, stream: VideoStream) -> Iterator[Frame | Unread]:
         damage = Damage(container, stream)
         start_s = None if container.start_time is None else container.start_time / av.time_base
-        duration_s = float(1 / (stream.guessed_rate or USUAL_RATE))
+        duration_s = 1 / self.frame_rate
         clock, tick_s = Clock(start_s, duration_s), float(stream.time_base or 0)
         use_dts = container.format.name in DECODE_ORDER_FORMATS
         read_to_s = end_s = 0.0
@@ -51,6 +56,8 @@ class Video:
             stamp = frame.dts if use_dts else frame.pts
             time_s, duration_s = clock.place(None if stamp is None else stamp * tick_s, frame.duration * tick_s)
             end_s = time_s + duration_s
+            if not index:
+                self.first_frame_s = time_s
             if damage.spoils(frame):
                 in_damage = True
                 continue
@@ -72,6 +79,13 @@ class Video:
             self.size = self.size if self._display else display.size
             self._display = display
         return DecodedPicture(frame, self._display)
+
+
+def start_timecode(container: InputContainer) -> str | None:
+    """MXF has it on the container, QuickTime on a stream, and Matroska in capitals."""
+    tags = [container.metadata, *(stream.metadata for stream in container.streams)]
+    values = (value for metadata in tags for key, value in metadata.items() if key.lower() == "timecode")
+    return next((value for value in values if re.fullmatch(r"\d\d:\d\d:\d\d[:;]\d{2,3}", value)), None)
 
 
 def decode(container: InputContainer, stream: VideoStream, damage: Damage) -> Iterator[VideoFrame]:

@@ -1,0 +1,44 @@
+"""`vidtext export`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vidtext.cli.options import Blank, Ocr, Out, PerFrame, Stills, VideoSubFinderNames, WholeFrames
+from vidtext.cli.scan import exit_code
+from vidtext.cli.terminal import Interruption, progress_bar
+from vidtext.errors import UsageError
+
+
+def export(
+    result: Annotated[Path, typer.Argument(help="The .json of a scan.")],
+    out: Out = None,
+    video: Annotated[str | None, typer.Option(help="Where the video is, if it has moved or is a URL.")] = None,
+    stills: Stills = None,
+    whole_frames: WholeFrames = False,
+    videosubfinder_names: VideoSubFinderNames = False,
+    per_frame: PerFrame = False,
+    blank: Blank = False,
+    ocr: Ocr = False,
+) -> None:
+    """Make any output from a stored result, without scoring again. Exit codes are those of scan."""
+    if not out and not stills:
+        raise UsageError("name what to make, with --out or --stills")
+    interruption = Interruption()
+
+    from vidtext.runners import export as runner
+    from vidtext.sinks.table import unread_note
+    from vidtext.sources.results import read_result
+
+    stored = read_result(result)
+    outputs = runner.Outputs(out or (), stills, whole_frames, videosubfinder_names, per_frame, blank, ocr)
+    beside = result.with_name(Path(stored.source.path).name or "-")
+    if not video and not os.path.isfile(stored.source.path) and os.path.isfile(beside):
+        video = str(beside)
+    with progress_bar() as show:
+        runner.export(stored, outputs, video=video, progress=show, stop=interruption.stop)
+    if stored.unread:
+        typer.echo(unread_note(stored), err=True)
+    raise typer.Exit(interruption.exit_code or exit_code(stored, fail_on_text=False))

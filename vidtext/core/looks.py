@@ -1,0 +1,79 @@
+"""What the detector keeps of a scored frame: its block scores, its lines of text and its brightness."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from vidtext.core.blocks import BLOCKS, Floats, Mask, reduce_blocks
+from vidtext.core.boxes import Box, enclosing
+from vidtext.core.frames import Pixels
+from vidtext.core.scoring import Scores
+
+INK_LEVEL = 0.4  # of the text map
+WORD_GAP = 1.5  # line heights: words that are closer are one line
+BLOCK_BOXES = np.array([block.box for block in BLOCKS])
+
+
+class Line(NamedTuple):
+    """Rows that touch are one line, so `box` may be taller than `height_px`."""
+
+    box: Box  # in pixels of `Look.grey`
+    height_px: float
+    share: Floats  # of each block's score that is this line's
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """A frame without text has no `grey`."""
+
+    blocks: Floats
+    lines: list[Line] = field(default_factory=list)
+    grey: Pixels = field(default_factory=lambda: np.zeros((0, 0), np.uint8))
+
+    def score(self, line: Line) -> float:
+        return float((line.share * self.blocks).max())
+
+    def lines_at(self, box: Box) -> list[Line]:
+        return [line for line in self.lines if line.box.overlap(box) > 0.5]
+
+
+def blocks_under(box: Box) -> Mask:
+    """`box` is in fractions of the picture."""
+    return np.asarray(((BLOCK_BOXES[:, :2] < box[2:]) & (BLOCK_BOXES[:, 2:] > box[:2])).all(axis=1))
+
+
+def look_at(pixels: Pixels, scores: Scores, least_score: float) -> Look:
+    if scores.blocks.max() < least_score:
+        return Look(scores.blocks)
+    text_map, (height, width) = scores.text_map, pixels.shape[:2]
+    strongest = reduce_blocks(text_map, np.max) + 1e-6
+    lines = []
+    for cells in line_boxes(text_map >= min(INK_LEVEL, 0.7 * text_map.max())):
+        box = cells.scaled(1 / text_map.shape[1], 1 / text_map.shape[0])
+        share = blocks_under(box) * np.minimum(1, text_map[cells.slices].max() / strongest + 1e-5)
+        if (share * scores.blocks).max() >= least_score:
+            height_px = scores.line_height[cells.scaled(0.5, 0.5).slices].mean() * min(width, height)
+            box = box.scaled(width, height).rounded(0)
+            lines.append(Line(box, min(float(height_px), box.height), share))
+    return Look(scores.blocks, lines, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+
+
+def line_boxes(ink: Mask) -> list[Box]:
+    """The patches of ink, with those that follow each other on a row joined."""
+    _, _, patches, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8), connectivity=4)
+    words = [Box(x, y, x + width, y + height) for x, y, width, height, _ in patches[1:].tolist()]
+    lines: list[list[Box]] = []
+    for word in sorted(words):
+        line = next((line for line in lines if follows(line[-1], word)), None)
+        if line:
+            line.append(word)
+        else:
+            lines.append([word])
+    return [enclosing(line) for line in lines]
+
+
+def follows(before: Box, word: Box) -> bool:
+    level = before.within(word).height >= 0.5 * max(before.height, word.height)
+    return level and word.x0 - before.x1 < WORD_GAP * min(before.height, word.height)

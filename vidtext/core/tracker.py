@@ -1,0 +1,144 @@
+"""Follows each line of text from one scored frame to the next, and reports it as a `Sighting` when it ends.
+
+A line ends when it is gone for the maximum gap, or when its strokes change after holding steady. Text that never holds
+steady, such as a running timecode or a sign in a shaking shot, is followed by its place alone.
+"""
+
+import math
+from collections import deque
+from itertools import count
+
+import numpy as np
+
+from vidtext.core.blocks import Floats
+from vidtext.core.boxes import Box, enclosing
+from vidtext.core.events import Reading, Sighting, seconds
+from vidtext.core.looks import Line, Look
+from vidtext.core.settings import SHORTEST_TEXT_S, TIME_SLACK_S
+from vidtext.core.spans import Levels, Span
+from vidtext.core.strokes import Match, match, sharpness
+
+WHOLLY_CHANGED = 0.6  # of a line's length
+LONGEST_DISSOLVE_S = 1
+STILL_WITHIN_PX = 0.7
+TICKS_OF_A_CLOCK = 3
+REMEMBERED_LINES = 32
+
+
+class Followed:
+    """`anchor` is an earlier view of the same words, against which a dissolve shows."""
+
+    def __init__(self, span: Span, line: Line, scores: Floats, series: int, ticks: int) -> None:
+        self.series, self.ticks = series, ticks
+        self.first = self.last = self.best = self.anchor = span
+        self.line = self.best_line = self.anchor_line = line
+        self.scores, self.sharpness = scores, sharpness(line, span.look)
+        self.path, self.drift_px = line.box, (0.0, 0.0)
+        self.same_since_s = self.anchored_s = span.start_s
+        self.moved_s = -math.inf
+
+    @property
+    def moving(self) -> bool:
+        return math.hypot(*self.drift_px) > min(self.line.height_px, 20)
+
+    def compare(self, span: Span) -> Match | None:
+        """None if the words have changed."""
+        from_anchor = match(self.anchor_line, self.anchor.look, span.look)
+        if not from_anchor.changed and math.hypot(*from_anchor.shift_px) < STILL_WITHIN_PX:
+            self.anchored_s = span.start_s
+            return Match((0, 0), 0)
+        step = from_anchor if self.anchor is self.last else match(self.line, self.last.look, span.look)
+        held = self.last.end_s - self.same_since_s >= SHORTEST_TEXT_S - TIME_SLACK_S and self.first is not self.last
+        if not step.changed:
+            return (
+                None if held and from_anchor.changed > WHOLLY_CHANGED and self.moved_s < self.anchor.start_s else step
+            )
+        in_place = span.start_s - self.moved_s > 2 * SHORTEST_TEXT_S
+        return None if held and (in_place or step.changed > WHOLLY_CHANGED) else step
+
+    def extend(self, span: Span, line: Line, scores: Floats, step: Match) -> None:
+        self.last, self.line, self.scores = span, line, np.maximum(self.scores, scores)
+        self.path = enclosing([self.path, line.box])
+        self.drift_px = self.drift_px[0] + step.shift_px[0], self.drift_px[1] + step.shift_px[1]
+        if moved := math.hypot(*step.shift_px) >= STILL_WITHIN_PX:
+            self.moved_s = span.start_s
+        if step.changed:
+            self.same_since_s = span.start_s
+        sharp = sharpness(line, span.look)
+        clearer = sharp > 1.2 * self.sharpness
+        if sharp > self.sharpness:
+            self.best, self.best_line, self.sharpness = span, line, sharp
+        if moved or clearer or step.changed or span.start_s - self.anchored_s > LONGEST_DISSOLVE_S:
+            self.anchor, self.anchor_line, self.anchored_s = span, line, span.start_s
+
+    def sighting(self) -> Sighting:
+        height, width = self.first.look.grey.shape
+        best_box = self.best_line.box.scaled(1 / width, 1 / height)
+        return Sighting(
+            start=seconds(self.first.start_s),
+            end=seconds(self.last.end_s),
+            first_frame=self.first.first_frame,
+            last_frame=self.last.last_frame,
+            block_scores=self.scores,
+            box=self.path.scaled(1 / width, 1 / height) if self.moving else best_box,
+            line_height=self.best_line.height_px / height,
+            moving=self.moving,
+            best_time=seconds(self.best.start_s),
+            sharpness=self.sharpness,
+            series=self.series,
+        )
+
+
+class Tracker:
+    def __init__(self, levels: Levels, max_gap_s: float) -> None:
+        self._levels, self._max_gap_s = levels, max_gap_s
+        self._followed: list[Followed] = []
+        self._ended: deque[Followed] = deque(maxlen=REMEMBERED_LINES)
+        self._series = count()
+
+    def push(self, reading: Reading) -> list[Sighting]:
+        span, text_scores = reading.span, reading.text_scores
+        scores = {line.box: line.share * text_scores for line in span.look.lines}
+        free = [line for line in span.look.lines if scores[line.box].max() >= self._levels.low]
+        kept: list[Followed] = []
+        ended: list[Followed] = []
+        for followed in self._followed:
+            step = followed.compare(span) if free else Match((0, 0), 0)
+            expected = followed.line.box.shifted(*step.shift_px) if step else None
+            if step and expected and (lines := [line for line in free if line.box.overlap(expected) > 0.5]):
+                free = [line for line in free if line.box.overlap(expected) <= 0.5]
+                whole = lines[0]._replace(box=enclosing(line.box for line in lines))
+                followed.extend(span, whole, np.max([scores[line.box] for line in lines], axis=0), step)
+            missed = followed.last is not span and span.end_s - followed.last.end_s >= self._max_gap_s - TIME_SLACK_S
+            (ended if missed or not step else kept).append(followed)
+        sightings = self._end(ended)
+        self._followed = kept + [Followed(span, line, scores[line.box], *self._series_of(span, line)) for line in free]
+        return sightings
+
+    def flush(self) -> list[Sighting]:
+        ended, self._followed = self._followed, []
+        return self._end(ended)
+
+    def _end(self, ended: list[Followed]) -> list[Sighting]:
+        sure = [followed for followed in ended if followed.scores.max() >= self._levels.high]
+        self._ended.extend(followed for followed in sure if not followed.moving)
+        return [followed.sighting() for followed in sure]
+
+    def _series_of(self, span: Span, line: Line) -> tuple[int, int]:
+        """A line that mostly repeats an earlier one in its place carries on that one's series, as a clock does."""
+        for earlier in reversed(self._ended):
+            if is_next_tick(earlier, span, line.box):
+                return earlier.series, earlier.ticks + 1
+            if earlier.best_line.box.iou(line.box) > 0.5 and (changed := change_from(earlier, span.look)) < 0.5:
+                return earlier.series, earlier.ticks + (changed > 0)
+        return next(self._series), 0
+
+
+def is_next_tick(earlier: Followed, span: Span, box: Box) -> bool:
+    """A known clock stays one when all of its digits turn over."""
+    at_once = earlier.last.last_frame + 1 == span.first_frame
+    return at_once and earlier.ticks >= TICKS_OF_A_CLOCK and earlier.line.box.iou(box) > 0.7
+
+
+def change_from(earlier: Followed, look: Look) -> float:
+    return match(earlier.anchor_line, earlier.anchor.look, look).changed

@@ -1,0 +1,191 @@
+"""Writes a result in each of its formats. A format's libraries are imported only when it is asked for."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from threading import Event as Signal
+
+from vidtext.core.result import Result
+from vidtext.errors import OutputError, SourceError, UsageError
+from vidtext.extras import needs_extra
+from vidtext.files import check_output, is_device, replacing, write_atomically
+from vidtext.runners.file import Progress
+from vidtext.runners.rereading import Rereading, Stopped
+from vidtext.sinks.drawing import Painter, encoded
+from vidtext.sources.opening import is_url
+
+log = logging.getLogger(__name__)
+
+TEXT_SUFFIXES = ".json", ".srt", ".vtt", ".edl", ".csv"
+VIDEO_SUFFIXES = ".mp4", ".mkv"
+PICTURE_SUFFIXES = ".html", ".png", *VIDEO_SUFFIXES
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What to make of a result.
+
+    paths: files, each in the format of its suffix.
+    stills: a folder for each track's best still.
+    whole_frames, videosubfinder_names: stills are not cropped; they are named as VideoSubFinder names them.
+    per_frame: a .csv has a row for each frame, not for each track.
+    blank: an overlay blacks out all but the text blocks.
+    ocr: read each track's words.
+    """
+
+    paths: Sequence[str | Path] = ()
+    stills: str | Path | None = None
+    whole_frames: bool = False
+    videosubfinder_names: bool = False
+    per_frame: bool = False
+    blank: bool = False
+    ocr: bool = False
+
+    @property
+    def suffixes(self) -> dict[Path, str]:
+        """A device or a pipe gets JSON."""
+        return {
+            path: ".json" if is_device(path) and not path.suffix else path.suffix.lower()
+            for path in map(Path, self.paths)
+        }
+
+    @property
+    def needs_stills(self) -> bool:
+        return bool(self.stills or self.ocr or ".html" in self.suffixes.values())
+
+    def needs_video(self, suffix: str) -> bool:
+        return suffix in PICTURE_SUFFIXES or (suffix == ".csv" and self.per_frame)
+
+    @property
+    def reads_video(self) -> bool:
+        return self.needs_stills or any(map(self.needs_video, self.suffixes.values()))
+
+    def check(self, video: str, *other_inputs: str | Path) -> None:
+        """Fail now, and not after the scan, if anything cannot or must not be written."""
+        for path, suffix in self.suffixes.items():
+            check_output(path, ["/dev/stdin" if video == "-" else video, *other_inputs])
+            if suffix not in TEXT_SUFFIXES + PICTURE_SUFFIXES:
+                raise UsageError(
+                    f"{path}: an output's name ends in one of {' '.join(TEXT_SUFFIXES + PICTURE_SUFFIXES)}"
+                )
+            if suffix in VIDEO_SUFFIXES and path.is_file() and path.stat().st_size:
+                from vidtext.sinks.overlay import is_overlay
+
+                if not is_overlay(path):
+                    raise OutputError(f"{path}: is a video that vidtext did not make, and will not be overwritten")
+        if self.reads_video and (video == "-" or is_device(Path(video))):
+            raise UsageError("pictures, --ocr and --per-frame read the video twice, so it cannot come from a pipe")
+        if self.stills:
+            missing = [
+                folder for folder in (Path(self.stills), *Path(self.stills).parents) if not os.path.exists(folder)
+            ]
+            if missing:
+                check_output(missing[-1])
+            elif not (os.path.isdir(self.stills) and os.access(self.stills, os.W_OK)):
+                raise OutputError(f"{self.stills}: is not a folder that can be written to")
+        if self.ocr:
+            with needs_extra("ocr"):
+                import vidtext.scorers.reader  # noqa: F401
+
+
+def export(
+    result: Result,
+    outputs: Outputs,
+    *,
+    video: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+    stop: Signal | None = None,
+) -> Result:
+    """Write a result's outputs, and return it, with its tracks' words if `outputs.ocr` is set.
+
+    video: where the video is now. By default, the result's own path, unless that is a URL.
+    stop: set it to leave out whatever still needs the video. The other outputs are written.
+    """
+    location = os.fspath(video or result.source.path)
+    if outputs.reads_video and not video and (is_url(location) or not os.path.isfile(location)):
+        raise SourceError(f"{location}: these outputs need the video; say where it is with --video")
+    outputs.check(location)
+    job = Export(result, outputs, Rereading(result, location, progress, stop or Signal()))
+    try:
+        try:
+            if outputs.needs_stills:
+                job.visit_stills()
+        finally:  # a scan is never lost to a failure in a later output
+            job.write_all(with_video=False)
+        job.write_all(with_video=True)
+    except Stopped:
+        log.warning("stopped before all the outputs that need the video were written")
+    return job.result
+
+
+class Export:
+    def __init__(self, result: Result, outputs: Outputs, video: Rereading) -> None:
+        self.result, self._outputs, self._video = result, outputs, video
+        self._thumbnails: dict[int, bytes] = {}
+
+    def visit_stills(self) -> None:
+        from vidtext.sinks.stills import crop, still_name, thumbnail
+
+        outputs, words = self._outputs, {}
+        if outputs.ocr:
+            from vidtext.scorers.reader import Reader
+
+            reader = Reader()
+        if outputs.stills:
+            Path(outputs.stills).mkdir(parents=True, exist_ok=True)
+        for track, pixels in self._video.best_stills():
+            cropped = crop(pixels, track)
+            self._thumbnails[track.id] = thumbnail(cropped)
+            words[track.id] = reader.read(cropped) if outputs.ocr else track.text
+            # VideoSubFinder's readers make a subtitle of every file.
+            if outputs.stills and not (track.persistent and outputs.videosubfinder_names):
+                path = Path(outputs.stills, still_name(track, outputs.videosubfinder_names))
+                write_atomically(path, encoded(pixels if outputs.whole_frames else cropped, path.suffix))
+        self.result = replace(
+            self.result, tracks=[replace(track, text=words[track.id]) for track in self.result.tracks]
+        )
+
+    def write_all(self, with_video: bool) -> None:
+        for path, suffix in self._outputs.suffixes.items():
+            if self._outputs.needs_video(suffix) == with_video:
+                self._write(path, suffix)
+
+    def _write(self, path: Path, suffix: str) -> None:
+        result, video = self.result, self._video
+        if suffix in (".png", *VIDEO_SUFFIXES) and not result.timeline:
+            raise OutputError(f"{path}: no frame was read, so there is nothing to draw on")
+        with replacing(path) as file:
+            if suffix in VIDEO_SUFFIXES:
+                from vidtext.sinks.overlay import write_overlay
+
+                write_overlay(
+                    file, suffix, result, video.location, video.frames(), Painter(result, self._outputs.blank)
+                )
+            elif suffix == ".png":
+                busiest = max(result.timeline, key=lambda moment: sum(map(int, moment.blocks)))
+                frame = video.frame_at(busiest.start)
+                pixels = Painter(result, self._outputs.blank).paint(frame.picture.rgb(frame.picture.size), frame.index)
+                file.write(encoded(pixels, suffix))
+            elif suffix == ".csv":
+                from vidtext.sinks.spreadsheet import frame_rows, track_rows, write_csv
+
+                write_csv(file, frame_rows(result, video.items()) if self._outputs.per_frame else track_rows(result))
+            else:
+                file.write(self._text(suffix).encode(errors="replace"))
+
+    def _text(self, suffix: str) -> str:
+        if suffix == ".json":
+            return self.result.to_json()
+        if suffix == ".html":
+            from vidtext.sinks.report import report_html
+
+            return report_html(self.result, self._thumbnails)
+        if suffix == ".edl":
+            from vidtext.sinks.edl import edit_list
+
+            return edit_list(self.result)
+        from vidtext.sinks.subtitles import subtitles
+
+        return subtitles(self.result, suffix[1:])
