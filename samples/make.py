@@ -62,7 +62,7 @@ def write_clip(path: Path, pictures: Iterable[Image.Image]) -> Path:
         stream = container.add_stream("libx264", RATE, {"crf": "26", "g": str(RATE), "preset": "veryfast"})
         for number, picture in enumerate(pictures):
             if not number:
-                stream.width, stream.height = picture.size
+                stream.cctx.width, stream.cctx.height = picture.size
             container.mux(stream.encode(av.VideoFrame.from_image(picture)))
         container.mux(stream.encode())
     return path

@@ -33,7 +33,7 @@ def host(tmp_path):
 def test_out_gets_the_json_and_stderr_one_line(vidtext_cli, clip, tmp_path):
     done = vidtext_cli("scan", clip, "--out", tmp_path / "out.json", "--device", "cpu")
     assert (done.returncode, done.stdout, times_in((tmp_path / "out.json").read_text())) == (0, "", TIMES)
-    assert done.stderr.startswith("2 segments") and done.stderr.endswith("on cpu\n")
+    assert done.stderr.startswith("2 tracks and 2 segments") and done.stderr.endswith("on cpu\n")
     assert os.listdir(tmp_path) == ["out.json"]
 
 
@@ -112,7 +112,10 @@ def test_cover_art_is_not_video(vidtext_cli, ffmpeg):
         "--start 3 --end 1",
         "--device tpu",
         "--device cuda:99",
-        "--out movie.mkv",
+        "--out movie.docx",
+        "--roi 0,0.8,1",
+        "--roi 0,200,640,360",
+        "--exclude top",
     ],
 )
 def test_bad_usage(vidtext_cli, clip, tmp_path, options):

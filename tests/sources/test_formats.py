@@ -28,7 +28,7 @@ FORMS = {
     "prores.mov": "-c:v prores_ks -profile:v 0 -timecode 10:00:00:00",
     "interlaced.mxf": "-c:v mpeg2video -q:v 3 -flags +ilme+ildct -vf setfield=tff",
     "hdr.mkv": f"{X264} -pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc",
-    "anamorphic.mp4": f"{X264} -vf scale=320:360",
+    "anamorphic.mp4": f"{X264} -vf scale=320:360,setsar=2",
     "grey.mkv": "-c:v ffv1 -pix_fmt gray",
     "palette.gif": "",
 }

@@ -16,7 +16,7 @@ def changed_blocks(before: Look, after: Look, levels: Levels) -> Mask:
             seen_to = look is after and before.lines_at(line.box)
             if look.score(line) >= levels.high and not seen_to and match(line, look, other).changed:
                 changed |= line.share > 0
-    return changed & FINEST
+    return np.asarray(changed & FINEST)
 
 
 def restless_blocks(first_half: Mask, middle: Look, second_half: Mask) -> Mask:

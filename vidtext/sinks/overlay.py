@@ -43,7 +43,7 @@ def write_overlay(
         out = stack.enter_context(av.open(file, "w", FORMATS[suffix]))
         out.metadata["comment"] = MARK
         video = add_video(out, result)
-        sounds = {stream.index: Sound(out, stream, source) for stream in source.streams.audio if stream.codec_context}
+        sounds = {stream.index: Sound(out, stream, source) for stream in source.streams.audio if stream.cctx}
         parts = picture_packets(video, frames, painter, start_s), sound_packets(source, sounds, start_s, end_s)
         for _, packet in heapq.merge(*parts, key=lambda timed: timed[0]):
             out.mux(packet)
@@ -52,10 +52,10 @@ def write_overlay(
 def add_video(out: OutputContainer, result: Result) -> VideoStream:
     rate = Fraction(result.source.frame_rate).limit_denominator(1001)
     stream = out.add_stream("libx264", rate, {"crf": "20", "preset": "superfast", "bf": "0"})
-    stream.width, stream.height = (side + side % 2 for side in (result.source.width, result.source.height))
-    stream.time_base = stream.codec_context.time_base = TICK
-    stream.codec_context.colorspace = stream.codec_context.color_primaries = stream.codec_context.color_trc = BT709
-    stream.thread_type = "AUTO"
+    stream.cctx.width, stream.cctx.height = (side + side % 2 for side in (result.source.width, result.source.height))
+    stream.time_base = stream.cctx.time_base = TICK
+    stream.cctx.colorspace = stream.cctx.color_primaries = stream.cctx.color_trc = BT709
+    stream.cctx.thread_type = "AUTO"
     return stream
 
 
@@ -69,7 +69,7 @@ def picture_packets(stream: VideoStream, frames: Iterable[Frame], painter: Paint
             yield float((packet.pts or 0) * TICK), packet
 
     for frame in frames:
-        pixels = painter.paint(frame.picture.rgb((stream.width, stream.height)), frame.index)
+        pixels = painter.paint(frame.picture.rgb((stream.cctx.width, stream.cctx.height)), frame.index)
         picture = converter.reformat(
             VideoFrame.from_numpy_buffer(pixels, "rgb24"),
             format="yuv420p",
@@ -86,11 +86,11 @@ class Sound:
     """One sound track: copied if the container takes its codec, and otherwise made AAC."""
 
     def __init__(self, out: OutputContainer, stream: av.AudioStream, source: InputContainer) -> None:
-        self._copied = stream.codec_context.codec.canonical_name in out.supported_codecs
+        self._copied = stream.cctx.codec.canonical_name in out.supported_codecs
         if self._copied:
             self._stream = out.add_stream_from_template(stream)
         else:
-            self._stream = out.add_stream("aac", 48_000, layout=f"{stream.channels}c")
+            self._stream = out.add_stream("aac", 48_000, layout=f"{stream.cctx.channels}c")
         self._stream.metadata.update(
             {key: value for key, value in stream.metadata.items() if key in ("language", "title")}
         )

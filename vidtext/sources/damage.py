@@ -15,11 +15,13 @@ from av.video.stream import VideoStream
 SKIPPED_BYTES = 1024  # more than Matroska puts between two packets
 LONGEST_SILENCE_S = 0.7  # MPEG's systems standard asks for a timestamp this often
 END_SLACK_S = 0.5
+LOOK_AHEAD_PACKETS = 2  # to tell a join from damage before the decoder gets there
 
 
 class Damage:
     def __init__(self, container: InputContainer, stream: VideoStream) -> None:
         self._stream = stream
+        self._skips_zeros = stream.name.startswith("mpeg")  # these decoders pass over a blanked packet in silence
         self._is_matroska = "matroska" in container.format.name
         flags = Flags(container.format.flags)
         self._is_broadcast = Flags.ts_discont in flags
@@ -33,6 +35,7 @@ class Damage:
         self._started = False  # a recording may begin between key frames, and that is no damage
         self._spoilt = False
         self._spoilt_stamps: list[int] = []
+        self._latest_stamp = self._resumed_stamp = -math.inf
 
     def see_packet(self, packet: "av.Packet[Any]") -> None:
         """Takes the packets of every stream."""
@@ -46,12 +49,21 @@ class Damage:
             self._started |= packet.is_keyframe
             if self._previous and self._lost_since(self._previous, packet):
                 self._spoil_from(self._previous)
-            if packet.is_corrupt:
+                self._resumed_stamp = packet.pts or -math.inf
+            if packet.is_corrupt or (self._skips_zeros and not any(memoryview(packet)[:16])):
                 self._spoil_from(packet)
             self._previous, self._skipped = packet, False
 
     def see_error(self) -> None:
         self._spoilt |= self._started
+
+    def is_stale(self, frame: VideoFrame) -> bool:
+        """Whether the decoder kept this frame from before some damage, and lets it go only after later ones."""
+        if frame.pts is None or self._is_broadcast:
+            return False
+        stale = frame.pts < self._resumed_stamp <= self._latest_stamp
+        self._latest_stamp = max(self._latest_stamp, frame.pts)
+        return stale
 
     def spoils(self, frame: VideoFrame) -> bool:
         """Takes each decoded frame."""
@@ -72,6 +84,8 @@ class Damage:
         step, usual = packet.dts - previous.dts, previous.duration or self._interval
         self._interval = step
         if self._is_broadcast:
+            if step < 0:  # recordings were joined here, and the break in their counters is no loss
+                self._spoilt_stamps.clear()
             return step > 4 * usual and step * packet.time_base > LONGEST_SILENCE_S
         # Such additions, an alpha plane for one, lie between the packets.
         return self._skipped and not previous.has_sidedata("matroska_block_additional")

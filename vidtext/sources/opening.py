@@ -18,6 +18,7 @@ from vidtext.errors import SourceError
 STDIN = "-"
 LARGEST_SIDE_PX = 16384
 MOST_PIXELS = 8192 * 8192
+SIZE_LIMIT = f"{LARGEST_SIDE_PX} pixels a side and {MOST_PIXELS // 10**6} million in all"
 NETWORK_TIMEOUT_S = 20
 TEXT_ART_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg plays a text file as a video of itself
 
@@ -35,8 +36,7 @@ def public_name(location: str) -> str:
 
 def check_size(width: int, height: int, name: str) -> None:
     if max(width, height) > LARGEST_SIDE_PX or width * height > MOST_PIXELS:
-        limit = f"{LARGEST_SIDE_PX} pixels a side and {MOST_PIXELS // 10**6} million in all"
-        raise SourceError(f"{name}: its picture is {width}x{height}, and the limit is {limit}")
+        raise SourceError(f"{name}: its picture is {width}x{height}, and the limit is {SIZE_LIMIT}")
 
 
 @contextmanager
@@ -88,9 +88,9 @@ def _main_stream(container: InputContainer, name: str) -> VideoStream:
         raise SourceError(f"{name}: is stored as tiles, as HEIC photos are; convert it to JPEG or PNG")
     best = container.streams.best("video")
     stream = next((stream for stream in streams if stream is best), streams[0])
-    if stream.codec_context is None:
+    if stream.cctx is None:
         raise SourceError(f"{name}: there is no decoder for its video")
-    check_size(stream.width, stream.height, name)
-    stream.codec_context.options = {"max_pixels": str(MOST_PIXELS)}
-    stream.thread_type = "AUTO"  # PyAV's default uses one thread on most files
+    check_size(stream.cctx.width, stream.cctx.height, name)
+    stream.cctx.options = {"max_pixels": str(MOST_PIXELS)}
+    stream.cctx.thread_type = "AUTO"  # PyAV's default uses one thread on most files
     return stream

@@ -1,6 +1,7 @@
 """Reads a video once, from start to end, as frames with their times and the stretches that could not be read."""
 
 import re
+from collections import deque
 from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple
 
@@ -12,8 +13,8 @@ from av.video.stream import VideoStream
 from vidtext.core.frames import Frame, Size
 from vidtext.errors import SourceError
 from vidtext.sources.clock import Clock
-from vidtext.sources.damage import Damage
-from vidtext.sources.opening import check_size, open_video, public_name
+from vidtext.sources.damage import LOOK_AHEAD_PACKETS, Damage
+from vidtext.sources.opening import SIZE_LIMIT, check_size, open_video, public_name
 from vidtext.sources.pictures import DecodedPicture, Display
 
 USUAL_RATE = 25
@@ -51,9 +52,13 @@ class Video:
         clock, tick_s = Clock(start_s, duration_s), float(stream.time_base or 0)
         use_dts = container.format.name in DECODE_ORDER_FORMATS
         read_to_s = end_s = 0.0
-        in_damage = False
+        in_damage, delay = False, 0
         for index, frame in enumerate(decode(container, stream, damage)):
-            stamp = frame.dts if use_dts else frame.pts
+            if use_dts and not index:
+                delay = (frame.dts or 0) - (stream.start_time or 0)  # the frames that the decoder holds back
+            stamp = frame.dts and frame.dts - delay if use_dts else frame.pts
+            if damage.is_stale(frame):
+                continue
             time_s, duration_s = clock.place(None if stamp is None else stamp * tick_s, frame.duration * tick_s)
             end_s = time_s + duration_s
             if not index:
@@ -66,14 +71,15 @@ class Video:
             in_damage, read_to_s = False, end_s
             yield Frame(index, time_s, duration_s, self._picture(frame, stream))
         if not self._display:
-            raise SourceError(f"{self.name}: no frame of it can be decoded")
+            cause = "" if stream.cctx.width else f": it is damaged, or over the limit of {SIZE_LIMIT}"
+            raise SourceError(f"{self.name}: no frame of it can be decoded{cause}")
         if damage.ends_badly(duration_s):
             yield Unread(read_to_s, max(end_s, self.stated_s or 0, read_to_s + duration_s))
 
     def _picture(self, frame: VideoFrame, stream: VideoStream) -> DecodedPicture:
         if not self._display or self._display.key != (frame.width, frame.height, frame.format.name):
             # The container's aspect overrules the codec's, but it speaks of the first size only.
-            aspect = (stream.codec_context if self._display else stream).sample_aspect_ratio
+            aspect = (stream.cctx if self._display else stream).sample_aspect_ratio
             display = Display(frame, float(aspect or 1))
             check_size(*display.size, self.name)
             self.size = self.size if self._display else display.size
@@ -99,13 +105,17 @@ def decode(container: InputContainer, stream: VideoStream, damage: Damage) -> It
 def packets(container: InputContainer, stream: VideoStream, damage: Damage) -> Iterator["av.Packet[Any] | None"]:
     """The video's packets, and then None, which drains the decoder."""
     failed = False
+    ahead: deque[av.Packet[Any]] = deque()
     try:
         for packet in container.demux():
             damage.see_packet(packet)
             if packet.stream is stream and packet.size:
-                yield packet
+                ahead.append(packet)
+                if len(ahead) > LOOK_AHEAD_PACKETS:
+                    yield ahead.popleft()
     except av.FFmpegError:
         failed = True
+    yield from ahead
     yield None
     if failed:  # only now, because the frames that the decoder still held were sound
         damage.see_error()

@@ -9,6 +9,8 @@ from vidtext.core.frames import Pixels, resize
 from vidtext.training.canvas import LEGIBLE_HEIGHT, Canvas
 from vidtext.training.painting import LUMA
 
+BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
+
 
 def recolour(rng: Random, picture: Pixels) -> Pixels:
     saturation = rng.choices([1, 0, rng.uniform(0.3, 1.6)], [4, 1, 5])[0]
@@ -41,7 +43,12 @@ def degrade(rng: Random, canvas: Canvas) -> None:
     if rng.random() < 0.1:
         noise = np.random.default_rng(rng.getrandbits(32)).integers(0, rng.randint(6, 30), picture.shape, np.uint8)
         picture = cv2.addWeighted(picture, 1, noise, 1, -float(noise[0].mean()))
-    if rng.random() < 0.65:
+    if rng.random() < 0.03:  # a GIF's few colours, with ordered dithering
+        step = rng.choice([24, 36, 64])
+        dither = np.tile(BAYER * step // 16, (picture.shape[0] // 4 + 1, picture.shape[1] // 4 + 1))
+        picture = cv2.add(picture, cv2.merge([dither[: picture.shape[0], : picture.shape[1]].astype(np.uint8)] * 3))
+        picture = picture // step * step
+    elif rng.random() < 0.65:
         _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(25, 92)])
         picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
     canvas.picture = resize(picture, (width, height))
