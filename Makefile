@@ -14,11 +14,12 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Only the tests need these: ffmpeg makes their clips, strace watches for sockets, and training draws with a font.
+# Only the tests need these: ffmpeg makes clips, strace watches for sockets, Chromium opens the report,
+# and training draws with a font.
 system-packages:
-	@command -v ffmpeg >/dev/null && command -v strace >/dev/null && [ -d /usr/share/fonts ] || { \
+	@command -v ffmpeg >/dev/null && command -v strace >/dev/null && command -v chromium >/dev/null && [ -d /usr/share/fonts ] || { \
 		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-		$$sudo apt-get update -q && $$sudo apt-get install -qy --no-install-recommends ffmpeg strace fonts-dejavu-core; }
+		$$sudo apt-get update -q && $$sudo apt-get install -qy --no-install-recommends ffmpeg strace chromium fonts-dejavu-core; }
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -63,3 +63,10 @@ def scorer():
     from vidtext import open_scorer
 
     return open_scorer(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def scanned(clip, scorer):
+    from vidtext import scan
+
+    return scan(clip, scorer=scorer)

@@ -23,18 +23,22 @@ class Shown:
     bottom: float
     top: float = 0
     nbytes: int = 1
+    size = 8, 8
+
+    def rgb(self, size):
+        return np.full((8, 8, 3), (round(100 * self.bottom), round(100 * self.top), 0), np.uint8)
 
 
 class Oracle:
-    model, device = ModelInfo("oracle", "", 360, 0.6), "cpu"
+    model, device = ModelInfo("oracle", "", 8, 0.6), "cpu"
 
     def __init__(self, batch_size=1):
         self.batch_size = batch_size
 
     def score(self, pictures):
         blocks = np.zeros((len(pictures), len(BLOCKS)), np.float32)
-        blocks[:, [BOTTOM, TOP]] = [(picture.bottom, picture.top) for picture in pictures]
-        return [Scores(row, None, None) for row in blocks]
+        blocks[:, [BOTTOM, TOP]] = [picture.pixels[0, 0, :2] / 100 for picture in pictures]
+        return [Scores(row, np.zeros((2, 2), np.float32), np.zeros((1, 1), np.float32)) for row in blocks]
 
 
 def run(scores, durations=None, batch_size=1, **settings):

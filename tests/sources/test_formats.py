@@ -22,6 +22,7 @@ FORMS = {
     "copy.flv": "-c copy",
     "h264.avi": "-c:v libx264 -preset veryfast",
     "b_frames.avi": "-c:v mpeg4 -q:v 3 -bf 2",
+    "streamed.avi": "-q:v 3 -seekable 0",
     "old.wmv": "-q:v 3",
     "vp9.webm": "-deadline realtime -cpu-used 8 -b:v 1M",
     "mpeg2.mpg": "-c:v mpeg2video -q:v 3 -bf 2",

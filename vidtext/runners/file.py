@@ -104,7 +104,7 @@ class Scan:
         window = {"start": self._start_s, "end": self._end_s if self._end_s < math.inf else None}
         settings, scanned = self._detector.settings, self._timeline.stretches
         tracks, segments = build_tracks(self._found, sum(end - start for start, end in scanned), settings)
-        timing = round(video.frame_rate, 6), seconds(video.first_frame_s)
+        timing = video.frame_rate, seconds(video.first_frame_s)
         return Result(
             source=Source(video.name, seconds(duration_s), *video.size, self._frames, *timing, video.timecode),
             model=ModelId(model.name, model.sha256),

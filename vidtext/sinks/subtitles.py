@@ -9,6 +9,7 @@ from vidtext.core.result import Result
 from vidtext.core.tracks import Track
 
 WORD_JOINER = "\u2060"
+MARKUP = {"srt": r"(?m)[<{\\]|&(?=#?\w+;)|--(?=>)|^(?=.*-->)", "vtt": r"[{\\]"}
 
 
 def subtitles(result: Result, kind: str) -> str:
@@ -29,4 +30,4 @@ def words(track: Track, kind: str) -> str:
     text = "\n".join(filter(str.strip, (track.text or "").splitlines())) or f"[text {track.id}]"
     if kind == "vtt":
         text = html.escape(text, quote=False)
-    return re.sub(r"[<{\\]|&(?=#?\w+;)|--(?=>)" if kind == "srt" else r"[{\\]", rf"\g<0>{WORD_JOINER}", text)
+    return re.sub(MARKUP[kind], rf"\g<0>{WORD_JOINER}", text)

@@ -15,7 +15,15 @@ from av.video.stream import VideoStream
 SKIPPED_BYTES = 1024  # more than Matroska puts between two packets
 LONGEST_SILENCE_S = 0.7  # MPEG's systems standard asks for a timestamp this often
 END_SLACK_S = 0.5
+UNKNOWN_AVI_FRAMES = 2**30  # what a muxer writes when it cannot go back to the header
 LOOK_AHEAD_PACKETS = 2  # to tell a join from damage before the decoder gets there
+
+
+def stated_seconds(container: InputContainer, stream: VideoStream) -> float | None:
+    """The header's duration. For an AVI that was cut short, FFmpeg shrinks it to fit, but not the frame count."""
+    if container.format.name == "avi":
+        return float(stream.frames * stream.time_base) if 0 < stream.frames < UNKNOWN_AVI_FRAMES else None
+    return container.duration / av.time_base if container.duration else None
 
 
 class Damage:
@@ -26,7 +34,7 @@ class Damage:
         flags = Flags(container.format.flags)
         self._is_broadcast = Flags.ts_discont in flags
         guessed_length = self._is_broadcast or Flags.no_timestamps in flags
-        self._promised_s = 0 if guessed_length else (container.duration or 0) / av.time_base
+        self._promised_s = 0 if guessed_length else stated_seconds(container, stream) or 0
         self._delivered_s = 0.0
         self._next_byte = math.inf
         self._skipped = False

@@ -13,7 +13,7 @@ from av.video.stream import VideoStream
 from vidtext.core.frames import Frame, Size
 from vidtext.errors import SourceError
 from vidtext.sources.clock import Clock
-from vidtext.sources.damage import LOOK_AHEAD_PACKETS, Damage
+from vidtext.sources.damage import LOOK_AHEAD_PACKETS, Damage, stated_seconds
 from vidtext.sources.opening import SIZE_LIMIT, check_size, open_video, public_name
 from vidtext.sources.pictures import DecodedPicture, Display
 
@@ -40,7 +40,7 @@ class Video:
 
     def read(self) -> Generator[Frame | Unread]:
         with open_video(self._location) as (container, stream):
-            self.stated_s = container.duration / av.time_base if container.duration else None
+            self.stated_s = stated_seconds(container, stream)
             self.frame_rate = float(stream.guessed_rate or USUAL_RATE)
             self.timecode = start_timecode(container)
             yield from self._frames(container, stream)

@@ -1,0 +1,173 @@
+"""Tracks: their logic on made sightings, and the whole engine on drawn frames."""
+
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from PIL import Image, ImageDraw, ImageFont
+
+from samples.make import Cue, draw_frame, landscape
+from vidtext import Detector, Frame, Segment, Settings, Sighting, build_tracks
+from vidtext.core.boxes import Box
+from vidtext.core.coverage import largest_rectangle, summarise
+
+ROW, ROW_ABOVE, CORNER = Box(0.3, 0.85, 0.7, 0.9), Box(0.35, 0.78, 0.65, 0.83), Box(0.8, 0.05, 0.95, 0.1)
+
+
+def seen(start, end, box=ROW, series=None, moving=False):
+    scores, frames = np.eye(84, dtype=np.float32)[83], (round(25 * start), round(25 * end) - 1)
+    return Sighting(start, end, *frames, scores, box, 0.05, moving, start, 1, series or hash((start, box)))
+
+
+def built(sightings, scanned_s=100, **options):
+    return build_tracks([Segment(0, scanned_s, 0, 25 * scanned_s, 1, ()), *sightings], scanned_s, Settings(**options))
+
+
+@pytest.mark.parametrize(
+    ("shown_s", "scanned_s", "persistent"), [(9, 9, False), (10, 12, True), (79, 100, False), (130, 7200, True)]
+)
+def test_what_counts_as_persistent(shown_s, scanned_s, persistent):
+    assert [track.persistent for track in built([seen(0, shown_s)], scanned_s)[0]] == [persistent]
+
+
+def test_a_series_is_one_track_only_if_it_is_persistent():
+    ticks = [seen(n, n + 1, series=1) for n in range(20)]
+    assert (len(built(ticks, 20)[0]), len(built(ticks, 60)[0])) == (1, 20)
+
+
+def test_rows_join_only_if_they_are_near_and_keep_time():
+    tracks, _ = built([seen(1, 2), seen(1, 2, ROW_ABOVE), seen(1, 2, CORNER), seen(3, 5), seen(4, 5, ROW_ABOVE)])
+    assert [track.box for track in tracks] == [CORNER, Box(0.3, 0.78, 0.7, 0.9), ROW, ROW_ABOVE]
+
+
+@given(st.lists(st.integers(5, 40), min_size=2, max_size=12))
+def test_ignoring_a_logo_leaves_the_cues_as_segments(lengths):
+    edges = (np.cumsum(lengths) / 25).tolist()
+    cues = list(pairwise(edges))[::2]
+    tracks, segments = built([seen(0, 100, CORNER), *(seen(*cue) for cue in cues)], ignore_persistent=True)
+    assert [(segment.start, segment.end) for segment in segments] == cues
+    assert [track.persistent for track in tracks] == [True] + [False] * len(cues)
+
+    summary = summarise([(0, 100)], segments, tracks, Settings(), whole=True)
+    free_s = sum(end - start for start, end in summary.text_free_intervals)
+    assert free_s / 100 + summary.time_with_text == pytest.approx(1, abs=1e-3)
+    assert not any(summary.text_free_crop.within(track.box).area for track in tracks)
+
+
+@given(arrays(bool, (5, 6)))
+def test_the_largest_rectangle_is_that_of_a_full_search(free):
+    spans = [[(a, b) for a in range(n) for b in range(a + 1, n + 1)] for n in free.shape]
+    best = max((free[a:b, c:d].size for (a, b), (c, d) in product(*spans) if free[a:b, c:d].all()), default=0)
+    found = largest_rectangle(free)
+    assert (found.area if found else 0) == pytest.approx(best / free.size, abs=1e-3)
+    assert not found or free[found.scaled(6, 5).rounded(0).slices].all()
+
+
+def follow(scorer, pictures, **options):
+    detector, events = Detector(scorer, Settings(**options)), []
+    for index, picture in enumerate(pictures):
+        events += detector.push(Frame.from_rgb(np.asarray(picture), index, index / 25, 0.04))
+    return build_tracks(events + detector.flush(), (index + 1) / 25, detector.settings)
+
+
+def tracks_of(scorer, cues, frames, **options):
+    return follow(scorer, (draw_frame(number, cues) for number in range(frames)), **options)[0]
+
+
+def spans(tracks):
+    return [(track.first_frame, track.last_frame) for track in tracks]
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 9), st.lists(st.tuples(st.integers(5, 14), st.integers(0, 6)), min_size=3, max_size=3))
+def test_lines_one_word_apart_get_exact_edges(scorer, first, lengths_and_gaps):
+    cues = []
+    for word, (length, gap) in zip(["north", "south", "never"], lengths_and_gaps, strict=True):
+        cues.append(Cue(first, first + length - 1, f"We went {word} before the sun was up"))
+        first += length + gap
+    assert spans(tracks_of(scorer, cues, first + 3)) == [cue[:2] for cue in cues]
+
+
+def test_a_word_added_to_a_line_starts_a_track(scorer):
+    def picture(number):
+        frame = landscape(number, 640, 360)
+        ImageDraw.Draw(frame).text(
+            (60, 310), "Wait for me" + " here" * (number > 16), "white", ImageFont.load_default(24)
+        )
+        return frame
+
+    assert spans(follow(scorer, map(picture, range(40)))[0]) == [(0, 16), (17, 39)]
+
+
+def test_shot_changes_and_noise_do_not_end_a_track(scorer):
+    rng = np.random.default_rng(0)
+
+    def picture(number):
+        shot = landscape(number * 9, 640, 360).rotate(180 * (number // 11 % 2))
+        ImageDraw.Draw(shot).text(
+            (150, 300), "One line, four shots", "white", ImageFont.load_default(26), stroke_width=2, stroke_fill="black"
+        )
+        return Image.fromarray(np.clip(shot + rng.normal(0, 6, (360, 640, 1)), 0, 255).astype(np.uint8))
+
+    assert spans(follow(scorer, map(picture, range(44)))[0]) == [(0, 43)]
+
+
+def test_a_dissolve_ends_a_track(scorer):
+    titles = [
+        draw_frame(0, [Cue(0, 0, text, y=0.8)]) for text in ("Directed by nobody much", "Music played by the wind")
+    ]
+    tracks, _ = follow(scorer, (Image.blend(*titles, np.clip((n - 25) / 15, 0, 1)) for n in range(70)))
+    assert len(tracks) == 2 and 25 <= tracks[1].first_frame <= 45
+
+
+def test_a_clock_is_one_persistent_track_and_can_be_ignored(scorer):
+    ticks = [
+        Cue(25 * n, 25 * n + 24, f"12:{(55 + n) // 60 + 19}:{(55 + n) % 60:02}", 0.15, 0.1, 0.06) for n in range(11)
+    ]
+    pictures = (draw_frame(number, [*ticks, Cue(61, 99, "A passing line")]) for number in range(275))
+    tracks, segments = follow(scorer, pictures, ignore_persistent=True)
+    assert [(track.persistent, *span) for track, span in zip(tracks, spans(tracks), strict=True)] == [
+        (True, 0, 274),
+        (False, 61, 99),
+    ]
+    assert spans(segments) == [(61, 99)]
+
+
+def test_a_running_timecode_is_one_track_and_leaves_other_edges_exact(scorer):
+    digits = [Cue(n, n, f"10:00:{n // 25:02}:{n % 25:02}", y=0.1) for n in range(60)]
+    cues = [Cue(7, 28, "The first of two lines"), Cue(29, 52, "And here is the other one")]
+    assert spans(tracks_of(scorer, digits + cues, 60)) == [(0, 59), (7, 28), (29, 52)]
+
+
+def test_a_crawl_is_one_moving_track(scorer):
+    items = ["Markets close higher", "Rain expected in the west", "Ferry service resumes"]
+    crawl = [Cue(n, n, text, x=0.6 + 0.6 * k - n / 120) for n in range(150) for k, text in enumerate(items)]
+    [track] = tracks_of(scorer, crawl, 150)
+    assert (track.moving, track.first_frame, track.last_frame) == (True, 0, 149) and track.box.width > 0.95
+
+
+def test_a_credit_roll_is_one_moving_track(scorer):
+    jobs = ["Camera", "Sound recording", "Editing", "Catering and travel", "Music", "With thanks to the hills"]
+    roll = [Cue(n, n, job, y=0.7 + 0.16 * k - n / 130) for n in range(150) for k, job in enumerate(jobs)]
+    [track] = tracks_of(scorer, roll, 150)
+    assert track.moving and track.box.height > 0.9
+
+
+@pytest.mark.parametrize(
+    ("options", "first_frames"),
+    [
+        ({}, [2, 9]),
+        ({"roi": [(0, 0.7, 1, 1)]}, [9]),
+        ({"roi": [(0, 0.7, 1, 1), (0, 0, 0.5, 0.3)]}, [2, 9]),
+        ({"exclude": [(0, 0.7, 1, 1)]}, [2]),
+        ({"roi": [(0, 0, 1, 0.5)], "exclude": [(0, 0, 0.5, 0.2)]}, []),
+    ],
+)
+def test_areas(scorer, options, first_frames):
+    cues = [Cue(2, 20, "Top left", 0.2, 0.1), Cue(9, 24, "At the bottom")]
+    tracks, segments = follow(scorer, (draw_frame(number, cues) for number in range(30)), **options)
+    assert [track.first_frame for track in tracks] == first_frames
+    assert [segment.first_frame for segment in segments] == first_frames[:1]
