@@ -3,6 +3,7 @@
 import csv
 import subprocess
 from dataclasses import replace
+from fractions import Fraction
 
 import opentimelineio as otio
 import pytest
@@ -86,6 +87,6 @@ def test_an_edit_list_keeps_the_sources_timecode(ffmpeg, scorer, tmp_path, name,
     text = written(result, tmp_path / "a.edl").read_text("utf-8")
     assert f"FCM: {'DROP' if ';' in timecode else 'NON-DROP'} FRAME" in text
     assert [line.split()[4] for line in text.splitlines() if line[:1].isdigit()] == [first_in, second_in]
-    timeline = otio.adapters.read_from_string(text, "cmx_3600", rate=result.source.frame_rate)
+    timeline = otio.adapters.read_from_string(text, "cmx_3600", rate=float(Fraction(rate)))
     clips = timeline.find_clips()
     assert [(clip.name, round(clip.duration().value)) for clip in clips] == [(name, b - a + 1) for a, b in FRAMES]

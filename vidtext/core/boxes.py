@@ -27,6 +27,8 @@ class Box(NamedTuple):
 
     def overlap(self, other: "Box") -> float:
         """The share of the smaller box that the two have in common."""
+        if self.y1 <= other.y0 or other.y1 <= self.y0:  # by far the commonest case
+            return 0
         return self.within(other).area / min(self.area, other.area)
 
     def iou(self, other: "Box") -> float:

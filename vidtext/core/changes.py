@@ -13,8 +13,8 @@ def changed_blocks(before: Look, after: Look, levels: Levels) -> Mask:
     changed: Mask = np.zeros_like(FINEST)
     for look, other in (before, after), (after, before):
         for line in look.lines:
-            seen_to = look is after and before.lines_at(line.box)
-            if look.score(line) >= levels.high and not seen_to and match(line, look, other).changed:
+            already_matched = look is after and before.lines_at(line.box)
+            if line.score >= levels.high and not already_matched and match(line, look, other).changed:
                 changed |= line.share > 0
     return np.asarray(changed & FINEST)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vidtext.core.blocks import BLOCKS, Floats, Mask, reduce_blocks
+from vidtext.core.blocks import BLOCKS, Floats, Mask
 from vidtext.core.boxes import Box, enclosing
 from vidtext.core.frames import Pixels
 from vidtext.core.scoring import Scores
@@ -22,6 +22,7 @@ class Line(NamedTuple):
     box: Box  # in pixels of `Look.grey`
     height_px: float
     share: Floats  # of each block's score that is this line's
+    score: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,38 +33,32 @@ class Look:
     lines: list[Line] = field(default_factory=list)
     grey: Pixels = field(default_factory=lambda: np.zeros((0, 0), np.uint8))
 
-    def score(self, line: Line) -> float:
-        return float((line.share * self.blocks).max())
-
     def lines_at(self, box: Box) -> list[Line]:
         return [line for line in self.lines if line.box.overlap(box) > 0.5]
-
-
-def blocks_under(box: Box) -> Mask:
-    """`box` is in fractions of the picture."""
-    return np.asarray(((BLOCK_BOXES[:, :2] < box[2:]) & (BLOCK_BOXES[:, 2:] > box[:2])).all(axis=1))
 
 
 def look_at(pixels: Pixels, scores: Scores, least_score: float) -> Look:
     if scores.blocks.max() < least_score:
         return Look(scores.blocks)
     text_map, (height, width) = scores.text_map, pixels.shape[:2]
-    strongest = reduce_blocks(text_map, np.max) + 1e-6
+    patches = line_boxes(text_map >= min(INK_LEVEL, 0.7 * text_map.max()))
+    boxes = np.divide(patches, text_map.shape[::-1] * 2)[:, None]
+    under = ((BLOCK_BOXES[:, :2] < boxes[..., 2:]) & (BLOCK_BOXES[:, 2:] > boxes[..., :2])).all(axis=2)
+    peaks = under * np.array([[text_map[patch.slices].max() + 1e-6] for patch in patches], np.float32)
+    shares = peaks / np.maximum(peaks.max(axis=0), 1e-6)
     lines = []
-    for cells in line_boxes(text_map >= min(INK_LEVEL, 0.7 * text_map.max())):
-        box = cells.scaled(1 / text_map.shape[1], 1 / text_map.shape[0])
-        share = blocks_under(box) * np.minimum(1, text_map[cells.slices].max() / strongest + 1e-5)
-        if (share * scores.blocks).max() >= least_score:
-            height_px = scores.line_height[cells.scaled(0.5, 0.5).slices].mean() * min(width, height)
-            box = box.scaled(width, height).rounded(0)
-            lines.append(Line(box, min(float(height_px), box.height), share))
+    for patch, share, score in zip(patches, shares, (shares * scores.blocks).max(axis=1).tolist(), strict=True):
+        if score >= least_score:
+            height_px = cv2.mean(scores.line_height[patch.scaled(0.5, 0.5).slices])[0] * min(width, height)
+            box = patch.scaled(width // text_map.shape[1], height // text_map.shape[0])
+            lines.append(Line(box, min(height_px, box.height), share, score))
     return Look(scores.blocks, lines, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
 
 
 def line_boxes(ink: Mask) -> list[Box]:
     """The patches of ink, with those that follow each other on a row joined."""
-    _, _, patches, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8), connectivity=4)
-    words = [Box(x, y, x + width, y + height) for x, y, width, height, _ in patches[1:].tolist()]
+    outlines, _ = cv2.findContours(ink.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    words = [Box(x, y, x + width, y + height) for x, y, width, height in map(cv2.boundingRect, outlines)]
     lines: list[list[Box]] = []
     for word in sorted(words):
         line = next((line for line in lines if follows(line[-1], word)), None)

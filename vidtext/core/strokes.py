@@ -6,6 +6,7 @@ background can flatten a ridge, and a fade can change a pixel, but only other te
 
 from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ from vidtext.core.looks import Line, Look
 
 SAME_WITHIN_LEVELS = 24  # of grey: a codec's noise
 LOST_BELOW = 0.4  # of a stroke's former strength
-CHANGED_ABOVE = 0.22  # of the strokes in a letter's width
+CHANGED_ABOVE = 0.18  # of the strokes in a letter's width
 REACH_PX = 32  # how far text is followed from one scored frame to the next
 LEAST_LIKENESS = 0.6
 
@@ -26,8 +27,18 @@ class Match(NamedTuple):
     changed: float  # the share of the line's length
 
 
+_matches: WeakKeyDictionary[Look, WeakKeyDictionary[Look, dict[Box, Match]]] = WeakKeyDictionary()
+
+
 def match(line: Line, before: Look, after: Look) -> Match:
-    """How a line of `before` appears in `after`."""
+    """How a line of `before` appears in `after`. The sampler and the tracker ask the same, so answers are kept."""
+    known = _matches.setdefault(before, WeakKeyDictionary()).setdefault(after, {})
+    if line.box not in known:
+        known[line.box] = _match(line, before, after)
+    return known[line.box]
+
+
+def _match(line: Line, before: Look, after: Look) -> Match:
     if before.grey.shape != after.grey.shape:
         return Match((0, 0), 1)
     picture = Box(0, 0, *before.grey.shape[::-1])
@@ -45,7 +56,9 @@ def match(line: Line, before: Look, after: Look) -> Match:
 
 
 def find_shift(box: Box, before: Pixels, after: Pixels) -> tuple[float, float] | None:
-    """To a fraction of a pixel. The line's middle is what is sought, because its ends may leave the picture."""
+    """To a fraction of a pixel. What is sought is the line's middle, less any part that may leave the picture."""
+    inner = box.within(Box(REACH_PX, box.y0, before.shape[1] - REACH_PX, box.y1))
+    box = inner if inner.width > box.height else box
     middle = box.grown(-max(0, box.width / 2 - 3 * REACH_PX), -max(0, box.height / 2 - REACH_PX))
     (rows, cols), (wide_rows, wide_cols) = middle.slices, middle.grown(REACH_PX, REACH_PX).slices
     likeness = cv2.matchTemplate(after[wide_rows, wide_cols], before[rows, cols], cv2.TM_CCOEFF_NORMED)
@@ -67,41 +80,35 @@ def find_shift(box: Box, before: Pixels, after: Pixels) -> tuple[float, float] |
 def changed_share(before: Pixels, after: Pixels, height_px: float) -> float:
     if cv2.norm(before, after, cv2.NORM_INF) < SAME_WITHIN_LEVELS:
         return 0
-    if not is_light(before, height_px):
-        before, after = ~before, ~after
-    ridges_before, ridges_after = ridges(before, height_px), ridges(after, height_px)
-    gone, were = lost_strokes(before, ridges_before, after, ridges_after)
-    new, are = lost_strokes(after, ridges_after, before, ridges_before)
-    letter = np.ones(min(len(gone), max(4, round(height_px))))
-    differing, present = np.convolve(gone + new, letter, "same"), np.convolve(were + are, letter, "same")
+    light, dark = Strokes(before, height_px), Strokes(~before, height_px)
+    around = (cv2.mean(before[:1])[0] + cv2.mean(before[-1:])[0]) / 2
+    is_light = light.ink - around >= dark.ink - (255 - around)  # whichever stands out more from the surroundings
+    was, now = (light, Strokes(after, height_px)) if is_light else (dark, Strokes(~after, height_px))
+    differing = was.lost_in(now) + now.lost_in(was)
+    letter_px = min(before.shape[1], max(4, round(height_px)))
+    if cv2.countNonZero(differing) < CHANGED_ABOVE * letter_px:
+        return 0
+    letter = np.ones(letter_px)
+    lost, present = (np.convolve(mask.sum(axis=0), letter, "same") for mask in (differing, was.mask + now.mask))
     # Against the line's usual density, or a speck in a space would count as a letter.
-    return float(np.mean(differing > CHANGED_ABOVE * np.maximum(present, 1 + present.mean())))
+    return int(np.count_nonzero(lost > CHANGED_ABOVE * np.maximum(present, 1 + present.mean()))) / len(lost)
 
 
-def lost_strokes(pixels: Pixels, own: Pixels, other_pixels: Pixels, other: Pixels) -> tuple[Pixels, Pixels]:
-    """For each column, how many stroke pixels the other picture lacks, and how many there are."""
-    strokes = strongest(own)
-    ink, strength = cv2.mean(pixels, strokes)[0], cv2.mean(own, strokes)[0]
-    strokes &= pixels >= ink - 0.15 * strength  # detail behind the text is seldom as bright as it
-    fading = min(1, max(0.25, cv2.mean(other, strokes)[0] / (strength + 1e-6)))
-    flattened = other < cv2.convertScaleAbs(own, alpha=LOST_BELOW * fading)
-    darkened = cv2.subtract(pixels, other_pixels) > np.maximum(own // 2, SAME_WITHIN_LEVELS)
-    return (strokes & flattened & darkened).sum(axis=0), strokes.sum(axis=0)
+class Strokes:
+    """The light strokes of a crop. `ink` is their grey level, and `strength` their height as ridges."""
 
+    def __init__(self, pixels: Pixels, height_px: float) -> None:
+        self.pixels = pixels
+        self.ridges: Pixels = cv2.morphologyEx(pixels, cv2.MORPH_TOPHAT, square(3 + 2 * round(height_px / 8)))
+        self.mask: Pixels = cv2.threshold(self.ridges, 0, 1, cv2.THRESH_OTSU)[1]
+        self.ink, self.strength = cv2.mean(pixels, self.mask)[0], cv2.mean(self.ridges, self.mask)[0]
+        self.mask &= pixels >= int(max(0, self.ink - 0.15 * self.strength))  # detail behind text is seldom as bright
 
-def is_light(pixels: Pixels, height_px: float) -> bool:
-    """Whether it is the light ridges or the dark ones that stand out from the surroundings."""
-    around = (int(pixels[0].sum()) + int(pixels[-1].sum())) / (2 * pixels.shape[1])
-    light, dark = (cv2.mean(pixels, strongest(ridges(side, height_px)))[0] for side in (pixels, ~pixels))
-    return bool(light - around >= around - dark)
-
-
-def ridges(pixels: Pixels, height_px: float) -> Pixels:
-    return cv2.morphologyEx(pixels, cv2.MORPH_TOPHAT, square(3 + 2 * round(height_px / 8)))
-
-
-def strongest(ridges: Pixels) -> Pixels:
-    return cv2.threshold(ridges, 0, 1, cv2.THRESH_OTSU)[1]
+    def lost_in(self, other: "Strokes") -> Pixels:
+        fading = min(1, max(0.25, cv2.mean(other.ridges, self.mask)[0] / (self.strength + 1e-6)))
+        flattened = other.ridges < cv2.convertScaleAbs(self.ridges, alpha=LOST_BELOW * fading)
+        darkened = cv2.subtract(self.pixels, other.pixels) > np.maximum(self.ridges >> 1, SAME_WITHIN_LEVELS)
+        return np.asarray(self.mask & flattened & darkened)
 
 
 @lru_cache

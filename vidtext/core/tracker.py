@@ -19,8 +19,9 @@ from vidtext.core.spans import Levels, Span
 from vidtext.core.strokes import Match, match, sharpness
 
 WHOLLY_CHANGED = 0.6  # of a line's length
-LONGEST_DISSOLVE_S = 1
+LONGEST_DISSOLVE_S, CHECK_EVERY_S = 1, 0.5
 STILL_WITHIN_PX = 0.7
+RESTLESS_CHANGES, RESTLESS_HOLD_S = 3, 0.6  # such text can look the same twice by chance
 TICKS_OF_A_CLOCK = 3
 REMEMBERED_LINES = 32
 
@@ -34,8 +35,8 @@ class Followed:
         self.line = self.best_line = self.anchor_line = line
         self.scores, self.sharpness = scores, sharpness(line, span.look)
         self.path, self.drift_px = line.box, (0.0, 0.0)
-        self.same_since_s = self.anchored_s = span.start_s
-        self.moved_s = -math.inf
+        self.same_since_s = self.anchored_s = self.checked_s = span.start_s
+        self.moved_s, self.changes = -math.inf, 0
 
     @property
     def moving(self) -> bool:
@@ -43,18 +44,19 @@ class Followed:
 
     def compare(self, span: Span) -> Match | None:
         """None if the words have changed."""
-        from_anchor = match(self.anchor_line, self.anchor.look, span.look)
-        if not from_anchor.changed and math.hypot(*from_anchor.shift_px) < STILL_WITHIN_PX:
-            self.anchored_s = span.start_s
-            return Match((0, 0), 0)
-        step = from_anchor if self.anchor is self.last else match(self.line, self.last.look, span.look)
-        held = self.last.end_s - self.same_since_s >= SHORTEST_TEXT_S - TIME_SLACK_S and self.first is not self.last
-        if not step.changed:
-            return (
-                None if held and from_anchor.changed > WHOLLY_CHANGED and self.moved_s < self.anchor.start_s else step
-            )
+        step = match(self.line, self.last.look, span.look)
+        if step.changed or span.start_s - self.checked_s > CHECK_EVERY_S:
+            self.checked_s = span.start_s
+            from_anchor = match(self.anchor_line, self.anchor.look, span.look)
+            if not from_anchor.changed:  # which also shows a drift too slow to see from one look to the next
+                self.anchored_s = span.start_s
+                return from_anchor
+            if from_anchor.changed > WHOLLY_CHANGED and self.moved_s < self.anchor.start_s:
+                step = from_anchor
+        needed_s = SHORTEST_TEXT_S if self.changes < RESTLESS_CHANGES else RESTLESS_HOLD_S
+        held = self.last.end_s - self.same_since_s >= needed_s - TIME_SLACK_S and self.first is not self.last
         in_place = span.start_s - self.moved_s > 2 * SHORTEST_TEXT_S
-        return None if held and (in_place or step.changed > WHOLLY_CHANGED) else step
+        return None if held and step.changed > (0 if in_place else WHOLLY_CHANGED) else step
 
     def extend(self, span: Span, line: Line, scores: Floats, step: Match) -> None:
         self.last, self.line, self.scores = span, line, np.maximum(self.scores, scores)
@@ -63,7 +65,7 @@ class Followed:
         if moved := math.hypot(*step.shift_px) >= STILL_WITHIN_PX:
             self.moved_s = span.start_s
         if step.changed:
-            self.same_since_s = span.start_s
+            self.same_since_s, self.changes = span.start_s, self.changes + 1
         sharp = sharpness(line, span.look)
         clearer = sharp > 1.2 * self.sharpness
         if sharp > self.sharpness:
