@@ -12,12 +12,13 @@ from vidtext.core.frames import Pixels
 from vidtext.core.scoring import Scores
 
 INK_LEVEL = 0.4  # of the text map
+VALLEY_BELOW = 0.75  # of the ink in the rows on either side
 WORD_GAP = 1.5  # line heights: words that are closer are one line
 BLOCK_BOXES = np.array([block.box for block in BLOCKS])
 
 
 class Line(NamedTuple):
-    """Rows that touch are one line, so `box` may be taller than `height_px`."""
+    """Slanted or crowded rows can be one line, so `box` may be taller than `height_px`."""
 
     box: Box  # in pixels of `Look.grey`
     height_px: float
@@ -41,7 +42,7 @@ def look_at(pixels: Pixels, scores: Scores, least_score: float) -> Look:
     if scores.blocks.max() < least_score:
         return Look(scores.blocks)
     text_map, (height, width) = scores.text_map, pixels.shape[:2]
-    patches = line_boxes(text_map >= min(INK_LEVEL, 0.7 * text_map.max()))
+    patches = line_boxes(text_map)
     boxes = np.divide(patches, text_map.shape[::-1] * 2)[:, None]
     under = ((BLOCK_BOXES[:, :2] < boxes[..., 2:]) & (BLOCK_BOXES[:, 2:] > boxes[..., :2])).all(axis=2)
     peaks = under * np.array([[text_map[patch.slices].max() + 1e-6] for patch in patches], np.float32)
@@ -55,10 +56,10 @@ def look_at(pixels: Pixels, scores: Scores, least_score: float) -> Look:
     return Look(scores.blocks, lines, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
 
 
-def line_boxes(ink: Mask) -> list[Box]:
-    """The patches of ink, with those that follow each other on a row joined."""
-    outlines, _ = cv2.findContours(ink.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    words = [Box(x, y, x + width, y + height) for x, y, width, height in map(cv2.boundingRect, outlines)]
+def line_boxes(text_map: Floats) -> list[Box]:
+    """The patches of ink, with rows that touch parted, and words that follow each other joined."""
+    ink = text_map >= min(INK_LEVEL, 0.7 * text_map.max())
+    words = [word for patch in patches_of(ink) for word in rows_of(patch, text_map, ink)]
     lines: list[list[Box]] = []
     for word in sorted(words):
         line = next((line for line in lines if follows(line[-1], word)), None)
@@ -67,6 +68,22 @@ def line_boxes(ink: Mask) -> list[Box]:
         else:
             lines.append([word])
     return [enclosing(line) for line in lines]
+
+
+def patches_of(ink: Mask) -> list[Box]:
+    outlines, _ = cv2.findContours(ink.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return [Box(x, y, x + width, y + height) for x, y, width, height in map(cv2.boundingRect, outlines)]
+
+
+def rows_of(patch: Box, text_map: Floats, ink: Mask) -> list[Box]:
+    if patch.height < 5:
+        return [patch]
+    profile = text_map[patch.slices].sum(axis=1)
+    around = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
+    in_row = profile > VALLEY_BELOW * around
+    if in_row.all():
+        return [patch]
+    return [row.shifted(patch.x0, patch.y0) for row in patches_of(ink[patch.slices] & in_row[:, None])]
 
 
 def follows(before: Box, word: Box) -> bool:

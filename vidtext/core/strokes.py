@@ -2,8 +2,13 @@
 
 A stroke is a thin ridge of brightness. It is lost only if the ridge is gone and the pixel has changed too: a new
 background can flatten a ridge, and a fade can change a pixel, but only other text does both.
+
+Detail behind the text has ridges too, but seldom swaps them on one spot. So a letter has changed only where strokes
+are both lost and gained, among the light ridges and the dark ones alike, or where any are lost or gained with nothing
+else to blame: the line has grown or shrunk there, or its surroundings have not moved.
 """
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -11,13 +16,14 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
+from vidtext.core.blocks import Floats, Mask
 from vidtext.core.boxes import Box, enclosing
 from vidtext.core.frames import Pixels
 from vidtext.core.looks import Line, Look
 
 SAME_WITHIN_LEVELS = 24  # of grey: a codec's noise
 LOST_BELOW = 0.4  # of a stroke's former strength
-CHANGED_ABOVE = 0.18  # of the strokes in a letter's width
+SWAPPED_ABOVE, ALTERED_ABOVE = 0.15, 0.18  # of the strokes in a letter's width
 REACH_PX = 32  # how far text is followed from one scored frame to the next
 LEAST_LIKENESS = 0.6
 
@@ -34,18 +40,25 @@ def match(line: Line, before: Look, after: Look) -> Match:
     """How a line of `before` appears in `after`. The sampler and the tracker ask the same, so answers are kept."""
     known = _matches.setdefault(before, WeakKeyDictionary()).setdefault(after, {})
     if line.box not in known:
-        known[line.box] = _match(line, before, after)
+        known[line.box] = match_anew(line, before, after)
     return known[line.box]
 
 
-def _match(line: Line, before: Look, after: Look) -> Match:
+def match_anew(line: Line, before: Look, after: Look, earlier: Look | None = None) -> Match:
+    """An `earlier` look at the line, in the same place, tells its strokes from those of a moving background."""
     if before.grey.shape != after.grey.shape:
         return Match((0, 0), 1)
     picture = Box(0, 0, *before.grey.shape[::-1])
-    row = enclosing([line.box, *(other.box for other in after.lines_at(line.box))])  # words may have been added
+    others = [other.box for other in after.lines_at(line.box)]
+    row = enclosing([line.box, *others])  # words may have been added
     area = Box(row.x0, line.box.y0, row.x1, line.box.y1).grown(2, 2).within(picture).slices
-    in_place = Match((0, 0), changed_share(before.grey[area], after.grey[area], line.height_px))
-    if not in_place.changed or not (shift_px := find_shift(line.box, before.grey, after.grey)):
+    both = line.box.within(enclosing(others)) if others else Box(0, 0, 0, 0)
+    columns = np.arange(area[1].start, area[1].stop)
+    in_one_only = (columns < both.x0 - 2) | (columns >= both.x1 + 2)
+    steady = cv2.absdiff(before.grey[area], earlier.grey[area]) < SAME_WITHIN_LEVELS if earlier else True
+    in_place = Match((0, 0), changed_share(before.grey[area], after.grey[area], line.height_px, in_one_only, steady))
+    shift_px = find_shift(line.box, before.grey, after.grey) if in_place.changed else None
+    if not shift_px or math.hypot(*shift_px) < 0.25:
         return in_place
     shared = line.box.grown(2, 2).within(picture).within(picture.shifted(-shift_px[0], -shift_px[1]))
     rows, cols = shared.slices
@@ -77,21 +90,30 @@ def find_shift(box: Box, before: Pixels, after: Pixels) -> tuple[float, float] |
     ) + wide_rows.start - rows.start
 
 
-def changed_share(before: Pixels, after: Pixels, height_px: float) -> float:
-    if cv2.norm(before, after, cv2.NORM_INF) < SAME_WITHIN_LEVELS:
+def changed_share(
+    before: Pixels, after: Pixels, height_px: float, in_one_only: Mask | bool = False, steady: Mask | bool = True
+) -> float:
+    """`in_one_only` marks the columns that just one of the two lines reaches, and `steady` the pixels to trust."""
+    differs = cv2.absdiff(before, after) >= SAME_WITHIN_LEVELS
+    if not differs.any():
         return 0
-    light, dark = Strokes(before, height_px), Strokes(~before, height_px)
-    around = (cv2.mean(before[:1])[0] + cv2.mean(before[-1:])[0]) / 2
-    is_light = light.ink - around >= dark.ink - (255 - around)  # whichever stands out more from the surroundings
-    was, now = (light, Strokes(after, height_px)) if is_light else (dark, Strokes(~after, height_px))
-    differing = was.lost_in(now) + now.lost_in(was)
-    letter_px = min(before.shape[1], max(4, round(height_px)))
-    if cv2.countNonZero(differing) < CHANGED_ABOVE * letter_px:
-        return 0
-    letter = np.ones(letter_px)
-    lost, present = (np.convolve(mask.sum(axis=0), letter, "same") for mask in (differing, was.mask + now.mask))
-    # Against the line's usual density, or a speck in a space would count as a letter.
-    return int(np.count_nonzero(lost > CHANGED_ABOVE * np.maximum(present, 1 + present.mean()))) / len(lost)
+    letter = np.ones(min(before.shape[1], max(4, round(height_px))))
+
+    def per_letter(counts: Pixels) -> Floats:
+        return np.convolve(counts, letter, "same")
+
+    calm = per_letter(differs[0] | differs[-1]) == 0  # nothing has moved just above or below
+    beyond_doubt = (in_one_only | calm) & differs.any(axis=0)
+    swapped, altered = np.ones(before.shape[1]), np.zeros(before.shape[1], bool)
+    for was, now in ((Strokes(a, height_px), Strokes(b, height_px)) for a, b in [(before, after), (~before, ~after)]):
+        gone, new = (was.lost_in(now) & steady).sum(axis=0), now.lost_in(was).sum(axis=0)
+        present = per_letter((was.mask + now.mask).sum(axis=0))
+        present = np.maximum(present, 1 + present.mean())  # or a speck in a space would count as a letter
+        swapped *= 2 * np.minimum(per_letter(gone), per_letter(new)) / present
+        altered |= per_letter((gone + new) * beyond_doubt) > ALTERED_ABOVE * present
+        if swapped.max() <= SWAPPED_ABOVE**2 and not beyond_doubt.any():
+            return 0
+    return float(np.mean(altered | (swapped > SWAPPED_ABOVE**2)))
 
 
 class Strokes:

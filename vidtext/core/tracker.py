@@ -16,7 +16,7 @@ from vidtext.core.events import Reading, Sighting, seconds
 from vidtext.core.looks import Line, Look
 from vidtext.core.settings import SHORTEST_TEXT_S, TIME_SLACK_S
 from vidtext.core.spans import Levels, Span
-from vidtext.core.strokes import Match, match, sharpness
+from vidtext.core.strokes import Match, match, match_anew, sharpness
 
 WHOLLY_CHANGED = 0.6  # of a line's length
 LONGEST_DISSOLVE_S, CHECK_EVERY_S = 1, 0.5
@@ -45,6 +45,8 @@ class Followed:
     def compare(self, span: Span) -> Match | None:
         """None if the words have changed."""
         step = match(self.line, self.last.look, span.look)
+        if step.changed and self.moved_s <= self.anchor.start_s < self.last.start_s:
+            step = match_anew(self.line, self.last.look, span.look, earlier=self.anchor.look)
         if step.changed or span.start_s - self.checked_s > CHECK_EVERY_S:
             self.checked_s = span.start_s
             from_anchor = match(self.anchor_line, self.anchor.look, span.look)
@@ -56,6 +58,8 @@ class Followed:
         needed_s = SHORTEST_TEXT_S if self.changes < RESTLESS_CHANGES else RESTLESS_HOLD_S
         held = self.last.end_s - self.same_since_s >= needed_s - TIME_SLACK_S and self.first is not self.last
         in_place = span.start_s - self.moved_s > 2 * SHORTEST_TEXT_S
+        if not self.changes and self.first is not self.last and in_place and step.changed > WHOLLY_CHANGED:
+            return None  # however briefly it held
         return None if held and step.changed > (0 if in_place else WHOLLY_CHANGED) else step
 
     def extend(self, span: Span, line: Line, scores: Floats, step: Match) -> None:
