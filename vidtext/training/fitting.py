@@ -20,6 +20,7 @@ from vidtext.files import write_atomically
 from vidtext.networks.mspnet import Logits, MSPNet
 from vidtext.networks.weights import on_device
 from vidtext.training.loss import loss
+from vidtext.training.optimizer import Optimizer
 from vidtext.training.replay import Replay
 from vidtext.training.samples import Samples
 
@@ -56,11 +57,7 @@ class Run:
         self.recipe, self.device = recipe, device
         self.network = on_device(network, device)
         self.average = copy.deepcopy(self.network).eval()
-        groups = [
-            {"params": [p for p in network.parameters() if (p.ndim > 1) == decayed], "weight_decay": 0.05 * decayed}
-            for decayed in (True, False)
-        ]
-        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        self.optimizer = Optimizer(self.network)
         self.step, self.elapsed_s = 0, 0.0
         self._replay = Replay(recipe.replay)  # too large for a checkpoint, and soon refilled
 
@@ -71,18 +68,16 @@ class Run:
 
     def learn(self, batch: list[torch.Tensor], teacher: MSPNet | None) -> torch.Tensor:
         batch = [part.to(self.device, non_blocking=True) for part in batch]
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.recipe.learning_rate * min(0.01 + self.progress / WARM_UP, 1 - self.progress)
         torch.manual_seed(self.recipe.seed * 2**32 + self.step)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=has_bfloat16(self.device)):
             with torch.no_grad():
                 parts = self._replay.extend([*batch, *(teacher(batch[0]) if teacher else ())])
             logits = self.network(parts[0])
         error = loss(logits, parts[1 : len(batch)], Logits(*parts[len(batch) :]) if teacher else None)
-        self.optimizer.zero_grad()
+        self.network.zero_grad()
         error.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5)
-        self.optimizer.step()
+        self.optimizer.step(self.recipe.learning_rate * min(0.01 + self.progress / WARM_UP, 1 - self.progress))
         self.step += 1
         if self.step % 4 == 1 or self.progress >= 1:
             self._update_average(share=max(4 / AVERAGED_STEPS, min(1, 40 / self.step)))
@@ -96,7 +91,7 @@ class Run:
 
     def save(self, path: Path) -> None:
         parts = {"network": self.network.state_dict(), "average": self.average.state_dict()}
-        parts |= {str(number): state for number, state in self.optimizer.state_dict()["state"].items()}
+        parts |= self.optimizer.states()
         tensors = {f"{part}/{name}": t.contiguous() for part, state in parts.items() for name, t in state.items()}
         position = {"recipe": asdict(self.recipe), "step": self.step, "elapsed_s": self.elapsed_s}
         write_atomically(path, safetensors.torch.save(tensors, {"run": json.dumps(position)}))
@@ -112,13 +107,7 @@ class Run:
             raise UsageError(f"{path} is from a run with other settings, {position['recipe']}: use those, or delete it")
         self.network.load_state_dict(parts.pop("network"))
         self.average.load_state_dict(parts.pop("average"))
-        # The fused optimiser needs each state laid out in memory as its parameter is.
-        parameters = [p for group in self.optimizer.param_groups for p in group["params"]]
-        state = {
-            int(n): {name: torch.empty_like(parameters[int(n)]).copy_(t) if t.ndim else t for name, t in part.items()}
-            for n, part in parts.items()
-        }
-        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": state})
+        self.optimizer.load(parts)
         self.step, self.elapsed_s = position["step"], position["elapsed_s"]
 
 

@@ -40,7 +40,7 @@ class Samples(Dataset[Sample]):
             canvas.paste(self._tile(rng, (width, height)), x, y)
         for _ in range(rng.choice([0, 0, 1, 2, 3])):
             add_lookalike(rng, canvas, self._fonts)
-        for _ in range(rng.choice([0, 0, 1, 2, 3, 5])):
+        for _ in range(rng.choice([0, 0, 1, 2, 4, 6, 9])):
             add_text(rng, canvas, self._fonts)
         degrade(rng, canvas)
         return canvas.sample()
