@@ -8,7 +8,7 @@ export OMP_NUM_THREADS=1
 mkdir -p "$out"
 [ -f "$out/teacher.safetensors" ] ||
     python -m vidtext train "$stills" "$pool/labelled.jsonl" --arch teacher --out "$out/teacher.safetensors" \
-        --minutes 4 --batch-size 24 --learning-rate 0.0004 "$@"
+        --minutes "${TEACHER_MINUTES:-3.5}" --batch-size 24 --learning-rate 0.0004 "$@"
 python -m vidtext train "$stills" "$pool/labelled.jsonl" "$pool/unlabelled.jsonl" \
     --teacher "$out/teacher.safetensors" --out "$out/mspnet-slim.safetensors" \
-    --minutes "${MINUTES:-9}" --steps 100000 --batch-size 24 --replay 4 --learning-rate 0.004 "$@"
+    --minutes "${MINUTES:-8}" --steps 100000 --batch-size 24 --replay 4 --learning-rate 0.003 "$@"
