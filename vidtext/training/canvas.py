@@ -87,7 +87,8 @@ class Canvas:
         # Only an unknown area, not the thin unknown rim of a line, can hide text.
         hidden = cv2.erode((self.weight == 0).view(np.uint8), np.ones((2, 2), np.uint8))
         known = blocks | (settled & (reduce_blocks(hidden, np.max) == 0))
-        text, blocks_weight = (self.height > 0).astype(np.float32), known.astype(np.float32)
+        trust = np.where(blocks, 1, reduce_blocks(self.weight, np.mean))
+        text, blocks_weight = (self.height > 0).astype(np.float32), (known * trust).astype(np.float32)
         return Sample(self.picture, text, self.weight, self.height, blocks.astype(np.float32), blocks_weight)
 
     @staticmethod

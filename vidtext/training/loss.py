@@ -15,7 +15,7 @@ def with_teacher(label: Tensor, weight: Tensor, taught: Tensor | None) -> tuple[
     """The target and its weight."""
     if taught is None:
         return label, weight
-    share = torch.where(weight < 1, 1 - weight, TEACHER_SHARE)
+    share = (1 - weight).clamp(min=TEACHER_SHARE)
     return label.lerp(taught.float().sigmoid(), share), torch.ones_like(weight)
 
 

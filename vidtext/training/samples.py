@@ -24,7 +24,7 @@ BESIDE_TEXT_WEIGHT = 0.3
 class Samples(Dataset[Sample]):
     def __init__(self, examples: Sequence[Example], fonts: Fonts, short_side_px: int, seed: int) -> None:
         kinds = [
-            ([e for e in examples if e.text], 25),
+            ([e for e in examples if e.text], 35),
             ([e for e in examples if e.has_text is False], 45),
             ([e for e in examples if e.has_text is not False and not e.text], 60),
         ]
