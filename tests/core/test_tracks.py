@@ -136,6 +136,12 @@ def test_a_clock_is_one_persistent_track_and_can_be_ignored(scorer):
     assert spans(segments) == [(61, 99)]
 
 
+def test_lines_that_replace_each_other_are_never_persistent(scorer):
+    lines = ["0123 4567 8901 2345", "7788 1020 3456 9012", "5091 8273 6450 1928"] * 4
+    tracks = tracks_of(scorer, [Cue(23 * n, 23 * n + 22, line) for n, line in enumerate(lines)], 23 * 12)
+    assert [track.persistent for track in tracks] == [False] * 12
+
+
 def test_a_running_timecode_is_one_track_and_leaves_other_edges_exact(scorer):
     digits = [Cue(n, n, f"10:00:{n // 25:02}:{n % 25:02}", y=0.1) for n in range(60)]
     cues = [Cue(7, 28, "The first of two lines"), Cue(29, 52, "And here is the other one")]

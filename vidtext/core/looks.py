@@ -12,7 +12,9 @@ from vidtext.core.frames import Pixels
 from vidtext.core.scoring import Scores
 
 INK_LEVEL = 0.4  # of the text map
-VALLEY_BELOW = 0.75  # of the ink in the rows on either side
+CORE_LEVEL = 0.68  # of a patch's peak
+VALLEY_BELOW = 0.6  # of the ink in the rows on either side
+LEAST_CELLS = 5
 WORD_GAP = 1.5  # line heights: words that are closer are one line
 BLOCK_BOXES = np.array([block.box for block in BLOCKS])
 
@@ -46,10 +48,10 @@ def look_at(pixels: Pixels, scores: Scores, least_score: float) -> Look:
     boxes = np.divide(patches, text_map.shape[::-1] * 2)[:, None]
     under = ((BLOCK_BOXES[:, :2] < boxes[..., 2:]) & (BLOCK_BOXES[:, 2:] > boxes[..., :2])).all(axis=2)
     peaks = under * np.array([[text_map[patch.slices].max() + 1e-6] for patch in patches], np.float32)
-    shares = peaks / np.maximum(peaks.max(axis=0), 1e-6)
+    shares = (peaks / np.maximum(peaks.max(axis=0), 1e-6)) ** 2  # a faint neighbour gets little of the credit
     lines = []
     for patch, share, score in zip(patches, shares, (shares * scores.blocks).max(axis=1).tolist(), strict=True):
-        if score >= least_score:
+        if score >= least_score and (patch.area >= LEAST_CELLS or len(patches) == 1):
             height_px = cv2.mean(scores.line_height[patch.scaled(0.5, 0.5).slices])[0] * min(width, height)
             box = patch.scaled(width // text_map.shape[1], height // text_map.shape[0])
             lines.append(Line(box, min(height_px, box.height), share, score))
@@ -59,7 +61,8 @@ def look_at(pixels: Pixels, scores: Scores, least_score: float) -> Look:
 def line_boxes(text_map: Floats) -> list[Box]:
     """The patches of ink, with rows that touch parted, and words that follow each other joined."""
     ink = text_map >= min(INK_LEVEL, 0.7 * text_map.max())
-    words = [word for patch in patches_of(ink) for word in rows_of(patch, text_map, ink)]
+    # A set, because one patch can lie within the box of another.
+    words = {word for patch in patches_of(ink) for word in rows_of(patch, text_map, ink)}
     lines: list[list[Box]] = []
     for word in sorted(words):
         line = next((line for line in lines if follows(line[-1], word)), None)
@@ -76,14 +79,13 @@ def patches_of(ink: Mask) -> list[Box]:
 
 
 def rows_of(patch: Box, text_map: Floats, ink: Mask) -> list[Box]:
-    if patch.height < 5:
-        return [patch]
-    profile = text_map[patch.slices].sum(axis=1)
+    """Cuts the halo off a patch, and parts it where the ink thins between rows."""
+    cells = text_map[patch.slices]
+    core = ink[patch.slices] & (cells >= CORE_LEVEL * cells.max())
+    profile = (cells * core).sum(axis=1)
     around = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
-    in_row = profile > VALLEY_BELOW * around
-    if in_row.all():
-        return [patch]
-    return [row.shifted(patch.x0, patch.y0) for row in patches_of(ink[patch.slices] & in_row[:, None])]
+    core[profile < VALLEY_BELOW * around] = False
+    return [row.shifted(patch.x0, patch.y0) for row in patches_of(core)]
 
 
 def follows(before: Box, word: Box) -> bool:

@@ -138,6 +138,15 @@ def square(side_px: int) -> Pixels:
     return np.ones((side_px, side_px), np.uint8)
 
 
+def likeness(box: Box, height_px: float, before: Look, after: Look) -> float:
+    """How well the strokes in a box correlate: near 1 for a clock that has ticked, and near 0 for another line."""
+    if before.grey.shape != after.grey.shape:
+        return 0
+    was, now = before.grey[box.slices], after.grey[box.slices]
+    pairs = ([Strokes(pixels, height_px).ridges for pixels in pair] for pair in [(was, now), (~was, ~now)])
+    return max(float(cv2.matchTemplate(a, b, cv2.TM_CCOEFF_NORMED)[0, 0]) for a, b in pairs)
+
+
 def sharpness(line: Line, look: Look) -> float:
     """Grows with contrast, focus and the length that is in view."""
     return cv2.norm(cv2.Laplacian(look.grey[line.box.slices], cv2.CV_16S))

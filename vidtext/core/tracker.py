@@ -16,14 +16,15 @@ from vidtext.core.events import Reading, Sighting, seconds
 from vidtext.core.looks import Line, Look
 from vidtext.core.settings import SHORTEST_TEXT_S, TIME_SLACK_S
 from vidtext.core.spans import Levels, Span
-from vidtext.core.strokes import Match, match, match_anew, sharpness
+from vidtext.core.strokes import Match, likeness, match, match_anew, sharpness
 
-WHOLLY_CHANGED = 0.6  # of a line's length
+WHOLLY_CHANGED = 0.5  # of a line's length
+ALIKE_ABOVE = 0.6
 LONGEST_DISSOLVE_S, CHECK_EVERY_S = 1, 0.5
 STILL_WITHIN_PX = 0.7
 RESTLESS_CHANGES, RESTLESS_HOLD_S = 3, 0.6  # such text can look the same twice by chance
 TICKS_OF_A_CLOCK = 3
-REMEMBERED_LINES = 32
+REMEMBERED_LINES, BOXES_KEPT = 32, 64
 
 
 class Followed:
@@ -32,8 +33,9 @@ class Followed:
     def __init__(self, span: Span, line: Line, scores: Floats, series: int, ticks: int) -> None:
         self.series, self.ticks = series, ticks
         self.first = self.last = self.best = self.anchor = span
-        self.line = self.best_line = self.anchor_line = line
+        self.line = self.anchor_line = line
         self.scores, self.sharpness = scores, sharpness(line, span.look)
+        self.boxes = deque([line.box], maxlen=BOXES_KEPT)
         self.path, self.drift_px = line.box, (0.0, 0.0)
         self.same_since_s = self.anchored_s = self.checked_s = span.start_s
         self.moved_s, self.changes = -math.inf, 0
@@ -64,6 +66,7 @@ class Followed:
 
     def extend(self, span: Span, line: Line, scores: Floats, step: Match) -> None:
         self.last, self.line, self.scores = span, line, np.maximum(self.scores, scores)
+        self.boxes.append(line.box)
         self.path = enclosing([self.path, line.box])
         self.drift_px = self.drift_px[0] + step.shift_px[0], self.drift_px[1] + step.shift_px[1]
         if moved := math.hypot(*step.shift_px) >= STILL_WITHIN_PX:
@@ -73,21 +76,21 @@ class Followed:
         sharp = sharpness(line, span.look)
         clearer = sharp > 1.2 * self.sharpness
         if sharp > self.sharpness:
-            self.best, self.best_line, self.sharpness = span, line, sharp
+            self.best, self.sharpness = span, sharp
         if moved or clearer or step.changed or span.start_s - self.anchored_s > LONGEST_DISSOLVE_S:
             self.anchor, self.anchor_line, self.anchored_s = span, line, span.start_s
 
     def sighting(self) -> Sighting:
         height, width = self.first.look.grey.shape
-        best_box = self.best_line.box.scaled(1 / width, 1 / height)
+        box = self.path if self.moving else Box(*np.median(self.boxes, axis=0).tolist())
         return Sighting(
             start=seconds(self.first.start_s),
             end=seconds(self.last.end_s),
             first_frame=self.first.first_frame,
             last_frame=self.last.last_frame,
             block_scores=self.scores,
-            box=self.path.scaled(1 / width, 1 / height) if self.moving else best_box,
-            line_height=self.best_line.height_px / height,
+            box=box.scaled(1 / width, 1 / height),
+            line_height=self.line.height_px / height,
             moving=self.moving,
             best_time=seconds(self.best.start_s),
             sharpness=self.sharpness,
@@ -109,14 +112,9 @@ class Tracker:
         kept: list[Followed] = []
         ended: list[Followed] = []
         for followed in self._followed:
-            step = followed.compare(span) if free else Match((0, 0), 0)
-            expected = followed.line.box.shifted(*step.shift_px) if step else None
-            if step and expected and (lines := [line for line in free if line.box.overlap(expected) > 0.5]):
-                free = [line for line in free if line.box.overlap(expected) <= 0.5]
-                whole = lines[0]._replace(box=enclosing(line.box for line in lines))
-                followed.extend(span, whole, np.max([scores[line.box] for line in lines], axis=0), step)
+            goes_on = not free or self._follow(followed, span, free, scores)
             missed = followed.last is not span and span.end_s - followed.last.end_s >= self._max_gap_s - TIME_SLACK_S
-            (ended if missed or not step else kept).append(followed)
+            (kept if goes_on and not missed else ended).append(followed)
         sightings = self._end(ended)
         self._followed = kept + [Followed(span, line, scores[line.box], *self._series_of(span, line)) for line in free]
         return sightings
@@ -125,18 +123,37 @@ class Tracker:
         ended, self._followed = self._followed, []
         return self._end(ended)
 
+    def _follow(self, followed: Followed, span: Span, free: list[Line], scores: dict[Box, Floats]) -> bool:
+        """Takes its lines out of `free`. False if other text has taken its place."""
+        if not (step := followed.compare(span)):
+            return False
+        box = followed.line.box.shifted(*step.shift_px)
+        if not (lines := [line for line in free if line.box.overlap(box) > 0.5]):
+            return True
+        whole = lines[0]._replace(box=enclosing(line.box for line in lines))
+        engulfed = whole.box.height > 2 * box.height and whole.box.width > 2 * box.width
+        if (step.changed or engulfed) and not self._is_sure(followed):
+            return False  # it was clutter, and must not lend its start to the text that has come
+        if engulfed and not step.changed:  # other text has come up against it
+            whole = followed.line._replace(box=box)
+        else:
+            free[:] = [line for line in free if line.box.overlap(box) <= 0.5]
+        followed.extend(span, whole, np.max([scores[line.box] for line in lines], axis=0), step)
+        return True
+
+    def _is_sure(self, followed: Followed) -> bool:
+        return bool(followed.scores.max() >= self._levels.high)
+
     def _end(self, ended: list[Followed]) -> list[Sighting]:
-        sure = [followed for followed in ended if followed.scores.max() >= self._levels.high]
+        sure = list(filter(self._is_sure, ended))
         self._ended.extend(followed for followed in sure if not followed.moving)
         return [followed.sighting() for followed in sure]
 
     def _series_of(self, span: Span, line: Line) -> tuple[int, int]:
         """A line that mostly repeats an earlier one in its place carries on that one's series, as a clock does."""
         for earlier in reversed(self._ended):
-            if is_next_tick(earlier, span, line.box):
+            if is_next_tick(earlier, span, line.box) or is_mostly_repeated(earlier, span.look, line):
                 return earlier.series, earlier.ticks + 1
-            if earlier.best_line.box.iou(line.box) > 0.5 and (changed := change_from(earlier, span.look)) < 0.5:
-                return earlier.series, earlier.ticks + (changed > 0)
         return next(self._series), 0
 
 
@@ -146,5 +163,7 @@ def is_next_tick(earlier: Followed, span: Span, box: Box) -> bool:
     return at_once and earlier.ticks >= TICKS_OF_A_CLOCK and earlier.line.box.iou(box) > 0.7
 
 
-def change_from(earlier: Followed, look: Look) -> float:
-    return match(earlier.anchor_line, earlier.anchor.look, look).changed
+def is_mostly_repeated(earlier: Followed, look: Look, line: Line) -> bool:
+    if earlier.line.box.overlap(line.box) < 0.6:
+        return False
+    return likeness(enclosing([earlier.line.box, line.box]), line.height_px, earlier.last.look, look) > ALIKE_ABOVE

@@ -65,25 +65,29 @@ def build_tracks(
     found += [(seen, False) for seen in joined(passing, belong_together) if lasts(seen)]
     found.sort(key=lambda pair: (pair[0].start, pair[0].box.y0, pair[0].box.x0))
     if settings.ignore_persistent and staying:
-        segments = segments_of([seen for seen, stays in found if not stays], settings.max_gap)
+        runs = runs_of((seen for seen, stays in found if not stays), settings.max_gap)
+        segments = [
+            Segment(s.start, s.end, s.first_frame, s.last_frame, s.score, text_blocks(s.block_scores)) for s in runs
+        ]
     return [
         Track(n, s.start, s.end, s.first_frame, s.last_frame, s.score, s.box.rounded(4), stays, s.moving, s.best_time)
         for n, (s, stays) in enumerate(found, 1)
     ], segments
 
 
-def segments_of(sightings: Sequence[Sighting], max_gap_s: float) -> list[Segment]:
+def runs_of(sightings: Iterable[Sighting], max_gap_s: float) -> list[Sighting]:
+    """The stretches of time that they cover."""
     runs: list[Sighting] = []
-    for seen in sightings:
+    for seen in sorted(sightings, key=lambda seen: seen.start):
         if runs and seen.start - runs[-1].end < max(max_gap_s - TIME_SLACK_S, 1e-6):
             runs[-1] = merged([runs[-1], seen])
         else:
             runs.append(seen)
-    return [Segment(s.start, s.end, s.first_frame, s.last_frame, s.score, text_blocks(s.block_scores)) for s in runs]
+    return runs
 
 
 def stays(series: Sequence[Sighting], scanned_s: float) -> bool:
-    shown_s = sum(seen.duration_s for seen in series) + TIME_SLACK_S
+    shown_s = sum(run.duration_s for run in runs_of(series, max_gap_s=0)) + TIME_SLACK_S
     if shown_s >= ALWAYS_PERSISTENT_FROM_S:
         return shown_s >= PERSISTENT_SHARE * merged(series).duration_s
     return shown_s >= max(PERSISTENT_FROM_S, PERSISTENT_SHARE * scanned_s)

@@ -5,7 +5,7 @@ from vidtext.core.tracks import Track
 from vidtext.sinks.drawing import encoded
 from vidtext.sinks.subtitles import milliseconds
 
-MARGIN = 0.02  # of the picture's short side
+MARGIN = 0.015  # of the picture's short side
 THUMBNAIL_PX = 360, 96
 
 

@@ -29,6 +29,8 @@ def loss(logits: Logits, labels: list[Tensor], taught: Logits | None) -> Tensor:
         height = torch.where((height == 0) & (text > 0.5), taught_height, height)
 
     text_weight = text_weight * (SMALL_LINE / height.clamp(SMALL_LINE, 0.4))
+    crowding = F.avg_pool2d(F.avg_pool2d(text[:, None], (7, 1), 1, (3, 0)), (1, 21), 1, (0, 10))[:, 0]
+    text_weight = text_weight * (1 + text * ((0.5 / (crowding + 1e-3)).clamp(1, 3) - 1))  # a lone letter has few cells
     # The quality focal loss: a cell counts by how wrong it is, which mines hard ones and suits soft targets.
     wrongness = (logits.text.float().sigmoid() - text).abs()
     per_cell = wrongness * F.binary_cross_entropy_with_logits(logits.text.float(), text, reduction="none")

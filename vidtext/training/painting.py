@@ -76,14 +76,14 @@ def layers(
         stack.append((plate, behind, 1 if in_scene or rng.random() < 0.6 else rng.uniform(0.5, 0.9)))
     light: Colour = rng.choice([(255, 255, 255), (255, 255, 255), (235, 235, 235), (255, 240, 40)])
     style = rng.random()
-    if style < (0.08 if in_scene else 0.3):  # outlined, now and then hollow
-        radius = max(1, round(em_px * rng.uniform(0.03, 0.1)))
+    if style < (0.08 if in_scene else 0.42):  # outlined, now and then hollow
+        radius = max(1, round(em_px * rng.uniform(0.03, 0.12)))
         rim = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
         if rng.random() < 0.12:
             return [*stack, (cv2.subtract(rim, ink), colour_against(rng, behind, 60), rng.uniform(0.5, 1))]
         colour = light if rng.random() < 0.6 else any_colour(rng)
         return [*stack, (rim, colour_against(rng, colour, 110), rng.uniform(0.7, 1)), (ink, colour, 1)]
-    if style < (0.2 if in_scene else 0.48):  # with a shadow, or embossed
+    if style < (0.2 if in_scene else 0.56):  # with a shadow, or embossed
         offset = em_px * rng.uniform(0.03, 0.09)
         shadow = shifted(ink, offset * rng.choice([1, 1, 0, -1]), offset)
         shadow = cv2.GaussianBlur(shadow, (0, 0), 0.3 + offset * rng.random())
@@ -96,11 +96,7 @@ def layers(
 
 def paint(rng: Random, canvas: Canvas, ink: Pixels, em_px: float, scale: float, rows: list[Floats]) -> None:
     """Paint `ink`, `scale` times its size, at a free place, and label its `rows` as text."""
-    in_scene = rng.random() < 0.5
-    if scale < 0.7:  # warping alone would alias
-        small = (max(1, round(ink.shape[1] * scale)), max(1, round(ink.shape[0] * scale)))
-        rows = [np.asarray(row * np.divide(small, ink.shape[::-1]), np.float32) for row in rows]
-        ink, em_px, scale = resize(ink, small), em_px * scale, 1
+    in_scene = rng.random() < 0.45
     pad = math.ceil(0.6 * em_px)
     ink = cv2.copyMakeBorder(ink, pad, pad, pad, pad, cv2.BORDER_CONSTANT)
     quad = placement(rng, canvas, ink.shape[1], ink.shape[0], scale, in_scene)
@@ -116,9 +112,17 @@ def paint(rng: Random, canvas: Canvas, ink: Pixels, em_px: float, scale: float, 
     blur_px = min(2.0, em_px * scale * rng.uniform(0.01, 0.06)) if rng.random() < (0.6 if in_scene else 0.15) else 0
     lighting = 1 - rng.uniform(0, 0.5) * smooth_noise(rng, *size, rng.choice([2, 3, 8])) if in_scene else 1
 
+    # Warping alone would alias. Layers shrink only now, so that an outline can end up thinner than a pixel.
+    small = (
+        (max(1, round(ink.shape[1] * scale)), max(1, round(ink.shape[0] * scale))) if scale < 0.7 else ink.shape[::-1]
+    )
+    x, y = np.divide(ink.shape[::-1], small)
+    from_small = warp @ np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
     painted = area
-    for mask, colour, opacity in layers(rng, ink, em_px, (red, green, blue), in_scene):
-        shape = cv2.warpPerspective(mask, warp, size)
+    stack = layers(rng, ink, em_px, (red, green, blue), in_scene)
+    for mask, colour, opacity in stack:
+        shape = cv2.warpPerspective(resize(mask, small), from_small, size)
         soft = cv2.GaussianBlur(shape, (0, 0), blur_px) if blur_px else shape
         alpha = soft.astype(np.float32) * np.float32(opacity / 255)
         fill = np.empty_like(area)
@@ -131,7 +135,8 @@ def paint(rng: Random, canvas: Canvas, ink: Pixels, em_px: float, scale: float, 
     area[:] = painted
 
     if rows:
-        label = canvas.mark_text if contrast(area, shape) >= VISIBLE_CONTRAST else canvas.mark_unknown
+        has_rim = len(stack) > 1 and not in_scene and not blur_px  # legible even if it averages out to grey
+        label = canvas.mark_text if has_rim or contrast(area, shape) >= VISIBLE_CONTRAST else canvas.mark_unknown
         for row in rows:
             label(np.asarray(cv2.perspectiveTransform((row + pad)[None], warp)[0] + (x0, y0), np.float32))
 

@@ -75,9 +75,11 @@ def phrase(rng: Random, script: Script, words: int) -> str:
     """One row of text as a caption or a sign would have it, down to a single character."""
     if script is DIGITS:
         return number(rng)
-    if words == 1 and script in (CHINESE, JAPANESE, KOREAN) and rng.random() < 0.4:
+    if words == 1 and script in (CHINESE, JAPANESE, KOREAN) and rng.random() < 0.6:
         return rng.choice(script.onsets)
     text = script.line(rng, words)
+    if words == 1 and rng.random() < 0.25:
+        text = text[: rng.choice([2, 3])]
     while len(text) < 2:
         text += script.word(rng)
     if script is not LATIN:

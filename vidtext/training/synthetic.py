@@ -12,7 +12,7 @@ from vidtext.training.fonts import Fonts, draw_row
 from vidtext.training.painting import any_colour, paint, smooth_noise
 from vidtext.training.scripts import CHINESE, DIGITS, ICONS, JAPANESE, KOREAN, LATIN, phrase
 
-FONT_SIZES_PX = (12, 16, 22, 32, 48, 72)
+FONT_SIZES_PX = (22, 32, 48, 72)
 
 
 def spaced(glyphs: list[Pixels], gap_px: int) -> Pixels:
@@ -46,9 +46,9 @@ def arched(ink: Pixels, rise_px: int) -> tuple[Pixels, list[Floats]]:
 
 
 def add_text(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
-    low, high = rng.choices([(0.023, 0.045), (0.04, 0.11), (0.1, 0.35), (0.3, 1.1)], [38, 42, 16, 4])[0]
+    low, high = rng.choices([(0.021, 0.045), (0.04, 0.11), (0.1, 0.35), (0.3, 1.1)], [38, 42, 16, 4])[0]
     em_px = log_uniform(rng, low, high) * canvas.short_side_px
-    size_px = next((size for size in FONT_SIZES_PX if size >= em_px), FONT_SIZES_PX[-1])
+    size_px = next((size for size in FONT_SIZES_PX if size >= max(em_px, min(2 * em_px, 32))), FONT_SIZES_PX[-1])
     script = fonts.pick_script(rng)
     font = fonts.pick(rng, script)
     words = max(1, min(rng.choice([1, 1, 1, 2, 2, 3, 5, 8]), int(canvas.size[0] / em_px / 3)))
