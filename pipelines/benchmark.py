@@ -1,13 +1,15 @@
 """Times a scan beside a bare decoding loop, and the network beside RapidOCR's detector, in one run.
 
-    pip install --no-deps rapidocr      # only its model file is used
-    python pipelines/benchmark.py [VIDEO...] [--device cuda]
+    pip install '.[ocr]'
+    python pipelines/benchmark.py [VIDEO...] [--device cuda] [--ocr]
 
 With no video, it makes two minutes of 1080p H.264 at 5 Mb/s from a sample, which needs the ffmpeg program.
+With --ocr, it instead times reading the videos' subtitles, beside RapidOCR on two frames a second.
 """
 
 import argparse
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -17,17 +19,35 @@ from pathlib import Path
 from statistics import median
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "subtitles.mp4"
-ROUNDS = 3
+ROUNDS = 5
 BARE_LOOP = """
 import av, sys
 container = av.open(sys.argv[1])
-container.streams.video[0].thread_type = "AUTO"
+container.streams.video[0].cctx.thread_type = "AUTO"
 for frame in container.decode(video=0): pass
+"""
+WITHOUT_TRACKS = """
+from vidtext.cli.main import main
+from vidtext.core import detector, looks
+detector.look_at = lambda pixels, scores, least_score: looks.Look(scores.blocks)
+main()
+"""
+OCR_TWICE_A_SECOND = """
+import av, sys
+from vidtext.scorers.reader import EngineType, RapidOCR
+params = {f"{part}.engine_type": EngineType.OPENVINO for part in ("Det", "Rec")}
+read, due_s = RapidOCR(params=params | {"Global.use_cls": False}), 0
+container = av.open(sys.argv[1])
+container.streams.video[0].cctx.thread_type = "AUTO"
+for frame in container.decode(video=0):
+    if frame.time >= due_s:
+        read(frame.to_ndarray(format="bgr24"))
+        due_s = frame.time + 0.499
 """
 
 
 def make_1080p(path: Path) -> Path:
-    encode = ["-vf", "scale=1920:1080,noise=alls=6:allf=t", "-c:v", "libx264", "-preset", "veryfast", "-b:v", "5M"]
+    encode = shlex.split("-vf scale=1920:1080,noise=alls=6:allf=t -c:v libx264 -preset veryfast -b:v 5M")
     subprocess.run(["ffmpeg", "-v", "error", "-i", SAMPLE, *encode, once := path.with_stem("once")], check=True)
     subprocess.run(["ffmpeg", "-v", "error", "-stream_loop", "11", "-i", once, "-c", "copy", path], check=True)
     return path
@@ -44,12 +64,29 @@ def measure(*arguments: str | Path) -> tuple[float, float]:
 
 
 def time_scans(videos: list[Path], device: str) -> None:
-    print("| Video | Bare decoding, s | Scan, s | Ratio | Peak memory, MB |\n|---|---|---|---|---|")
+    print("| Video | Bare decoding, s | Scan, s | Ratio | Of which tracks add | Peak memory, MB |")
+    print("|---|---|---|---|---|---|")
     for video in videos:
-        scan = "-m", "vidtext", "scan", video, "--device", device
-        rounds = [(measure("-c", BARE_LOOP, video)[0], *measure(*scan)) for _ in range(ROUNDS)]
-        bare_s, scan_s, peak_mb = map(median, zip(*rounds, strict=True))
-        print(f"| {video.name} | {bare_s:.2f} | {scan_s:.2f} | {scan_s / bare_s:.2f} | {peak_mb:.0f} |", flush=True)
+        scan = "scan", video, "--device", device
+        rounds = [
+            (
+                measure("-c", BARE_LOOP, video)[0],
+                measure("-c", WITHOUT_TRACKS, *scan)[0],
+                *measure("-m", "vidtext", *scan),
+            )
+            for _ in range(ROUNDS)
+        ]
+        bare_s, plain_s, scan_s, peak_mb = map(median, zip(*rounds, strict=True))
+        times = f"{bare_s:.2f} | {scan_s:.2f} | {scan_s / bare_s:.2f} | {scan_s / plain_s - 1:.0%}"
+        print(f"| {video.name} | {times} | {peak_mb:.0f} |", flush=True)
+
+
+def time_reading(videos: list[Path]) -> None:
+    peer_s = sum(measure("-c", OCR_TWICE_A_SECOND, video)[0] for video in videos)
+    own_s = sum(measure("-m", "vidtext", "scan", video, "--ocr")[0] for video in videos)
+    print(
+        f"RapidOCR twice a second {peer_s:.1f} s, vidtext scan --ocr {own_s:.1f} s: {peer_s / own_s:.1f} times faster"
+    )
 
 
 def time_networks(device: str) -> None:
@@ -90,7 +127,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("videos", nargs="*", type=Path)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--ocr", action="store_true")
     options = parser.parse_args()
+    if options.ocr:
+        time_reading(options.videos or [SAMPLE])
+        sys.exit()
     with tempfile.TemporaryDirectory() as folder:
         time_scans(options.videos or [make_1080p(Path(folder, "made_1080p.mp4"))], options.device)
     time_networks(options.device)

@@ -15,8 +15,9 @@ from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from vidtext.core.blocks import Floats, Mask
+from vidtext.core.blocks import Mask
 from vidtext.core.boxes import Box, enclosing
 from vidtext.core.frames import Pixels
 from vidtext.core.looks import Line, Look
@@ -99,7 +100,7 @@ def changed_share(
         return 0
     letter = np.ones(min(before.shape[1], max(4, round(height_px))))
 
-    def per_letter(counts: Pixels) -> Floats:
+    def per_letter(counts: Pixels) -> NDArray[np.float64]:
         return np.convolve(counts, letter, "same")
 
     calm = per_letter(differs[0] | differs[-1]) == 0  # nothing has moved just above or below
@@ -124,7 +125,7 @@ class Strokes:
         self.ridges: Pixels = cv2.morphologyEx(pixels, cv2.MORPH_TOPHAT, square(3 + 2 * round(height_px / 8)))
         self.mask: Pixels = cv2.threshold(self.ridges, 0, 1, cv2.THRESH_OTSU)[1]
         self.ink, self.strength = cv2.mean(pixels, self.mask)[0], cv2.mean(self.ridges, self.mask)[0]
-        self.mask &= pixels >= int(max(0, self.ink - 0.15 * self.strength))  # detail behind text is seldom as bright
+        self.mask[pixels < int(max(0, self.ink - 0.15 * self.strength))] = 0  # detail behind text is seldom as bright
 
     def lost_in(self, other: "Strokes") -> Pixels:
         fading = min(1, max(0.25, cv2.mean(other.ridges, self.mask)[0] / (self.strength + 1e-6)))
