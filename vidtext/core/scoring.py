@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 from vidtext.core.blocks import Floats
 from vidtext.core.frames import Picture
 
+MAP_STRIDE = 4
+
 
 @dataclass(frozen=True)
 class ModelInfo:
@@ -22,7 +24,7 @@ class Scores(NamedTuple):
     """One picture's scores. Both maps cover the whole picture as displayed."""
 
     blocks: Floats  # 0..1, in the order of `BLOCKS`
-    text_map: Floats  # 0..1, a cell for every 4 x 4 pixels of the model's input
+    text_map: Floats  # 0..1, a cell for every `MAP_STRIDE` pixels of the model's input
     line_height: Floats  # over the picture's short side, a cell for every 8 x 8; meaningful only on text
 
 

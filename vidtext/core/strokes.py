@@ -20,7 +20,8 @@ from numpy.typing import NDArray
 from vidtext.core.blocks import Mask
 from vidtext.core.boxes import Box, enclosing
 from vidtext.core.frames import Pixels
-from vidtext.core.looks import Line, Look
+from vidtext.core.lines import Line
+from vidtext.core.looks import Look
 
 SAME_WITHIN_LEVELS = 24  # of grey: a codec's noise
 LOST_BELOW = 0.4  # of a stroke's former strength

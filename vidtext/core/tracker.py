@@ -13,7 +13,8 @@ import numpy as np
 from vidtext.core.blocks import Floats
 from vidtext.core.boxes import Box, enclosing
 from vidtext.core.events import Reading, Sighting, seconds
-from vidtext.core.looks import Line, Look
+from vidtext.core.lines import Line
+from vidtext.core.looks import Look
 from vidtext.core.settings import SHORTEST_TEXT_S, TIME_SLACK_S
 from vidtext.core.spans import Levels, Span
 from vidtext.core.strokes import Match, likeness, match, match_anew, sharpness

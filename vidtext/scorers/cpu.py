@@ -9,10 +9,11 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # read on import
 
 import openvino as ov
 
-from vidtext.core.frames import Picture, Size, input_size
+from vidtext.core.frames import Pixels, Size
 from vidtext.core.scoring import Scores
 from vidtext.errors import ModelError
 from vidtext.scorers.model_file import ModelFile
+from vidtext.scorers.network import NetworkScorer
 
 __all__ = ["OpenVinoScorer", "ov"]
 
@@ -24,7 +25,7 @@ CONFIG = {
 SIZES_KEPT = 8
 
 
-class OpenVinoScorer:
+class OpenVinoScorer(NetworkScorer):
     """For one thread at a time."""
 
     device = "cpu"
@@ -37,13 +38,9 @@ class OpenVinoScorer:
         self._core = ov.Core()
         self._request_for = lru_cache(SIZES_KEPT)(self._compile)
 
-    def score(self, pictures: Sequence[Picture]) -> list[Scores]:
-        return [self._score(picture) for picture in pictures]
-
-    def _score(self, picture: Picture) -> Scores:
-        size = input_size(picture.size, self.model.short_side_px)
-        outputs = self._request_for(size).infer(picture.rgb(size)[None], share_inputs=True)
-        return Scores(*(output[0] for output in outputs.to_tuple()))
+    def run(self, pictures: Sequence[Pixels]) -> list[Scores]:
+        answers = (self._request_for(pixels.shape[1::-1]).infer(pixels[None], share_inputs=True) for pixels in pictures)
+        return [Scores(*(output[0] for output in answer.to_tuple())) for answer in answers]
 
     def _compile(self, size: Size) -> Any:
         """A graph of a fixed size runs much faster than a dynamic one."""

@@ -9,8 +9,8 @@ import numpy as np
 
 from vidtext.core.blocks import BLOCKS, FINEST, GRIDS, Floats, reduce_blocks
 from vidtext.core.frames import Pixels, Size
+from vidtext.core.scoring import MAP_STRIDE
 
-MAP_STRIDE = 4
 LEGIBLE_HEIGHT = 0.015  # of the short side; smaller text is neither asked for nor held against the network
 SUBPIXEL_BITS = 4
 
