@@ -1,4 +1,4 @@
-"""Puts a mask on a picture as a caption, a watermark or a sign. Text and its look-alikes get the same treatment."""
+"""Puts a mask on a picture as a caption, a watermark or a sign. Text and its look-alikes get the same styles."""
 
 import math
 from random import Random
@@ -96,7 +96,7 @@ def layers(
 
 def paint(rng: Random, canvas: Canvas, ink: Pixels, em_px: float, scale: float, rows: list[Floats]) -> None:
     """Paint `ink`, `scale` times its size, at a free place, and label its `rows` as text."""
-    in_scene = rng.random() < 0.45
+    in_scene = rng.random() < (0.4 if rows else 0.75)  # a crisp overlay is seldom anything but text
     pad = math.ceil(0.6 * em_px)
     ink = cv2.copyMakeBorder(ink, pad, pad, pad, pad, cv2.BORDER_CONSTANT)
     quad = placement(rng, canvas, ink.shape[1], ink.shape[0], scale, in_scene)

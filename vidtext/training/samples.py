@@ -38,9 +38,9 @@ class Samples(Dataset[Sample]):
         canvas = Canvas(np.zeros((*self._size[::-1], 3), np.uint8), self._short_side_px, weight=1)
         for x, y, width, height in tiles(rng, self._size):
             canvas.paste(self._tile(rng, (width, height)), x, y)
-        for _ in range(rng.choice([0, 0, 1, 2, 3])):
+        for _ in range(rng.choice([0, 0, 1, 1, 2])):
             add_lookalike(rng, canvas, self._fonts)
-        for _ in range(rng.choice([0, 0, 1, 2, 4, 6, 9])):
+        for _ in range(rng.choice([0, 0, 2, 4, 6, 9, 12])):
             add_text(rng, canvas, self._fonts)
         degrade(rng, canvas)
         return canvas.sample()

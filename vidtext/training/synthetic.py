@@ -46,7 +46,7 @@ def arched(ink: Pixels, rise_px: int) -> tuple[Pixels, list[Floats]]:
 
 
 def add_text(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
-    low, high = rng.choices([(0.021, 0.045), (0.04, 0.11), (0.1, 0.35), (0.3, 1.1)], [38, 42, 16, 4])[0]
+    low, high = rng.choices([(0.02, 0.04), (0.04, 0.1), (0.1, 0.35), (0.3, 1.1)], [44, 41, 12, 3])[0]
     em_px = log_uniform(rng, low, high) * canvas.short_side_px
     size_px = next((size for size in FONT_SIZES_PX if size >= max(em_px, min(2 * em_px, 32))), FONT_SIZES_PX[-1])
     script = fonts.pick_script(rng)
@@ -120,7 +120,8 @@ def add_lookalike(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
         ink = (np.clip((noise - rng.uniform(0.6, 0.8)) * 12, 0, 1) * 255).astype(np.uint8)
     else:
         ink = np.full((side_px, side_px * rng.randint(2, 16)), 255, np.uint8)
-    paint(rng, canvas, ink, side_px, log_uniform(rng, 0.015, 0.2) * canvas.short_side_px / side_px, [])
+    # Any smaller, and nothing could tell them from small text.
+    paint(rng, canvas, ink, side_px, log_uniform(rng, 0.03, 0.2) * canvas.short_side_px / side_px, [])
 
 
 def backdrop(rng: Random, size: Size) -> Pixels:
