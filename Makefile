@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint system-packages
 
 demo: .venv/base
-	$(BIN)/vidtext scan samples/subtitles.mp4
+	$(BIN)/vidtext scan samples/channel.mp4
 
 test: system-packages .venv/dev
 	$(BIN)/pytest -q

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,14 @@ CLIPS = {
         Cue(77, 121, "We set out before the sun was up."),
         Cue(143, 148, "Wait!"),
         Cue(171, 224, "Camera 2, north ridge", x=0.16, y=0.07, size=0.04),
+    ],
+    "channel.mp4": [
+        Cue(0, 349, "HILL TV", x=0.9, y=0.08, size=0.06),
+        Cue(13, 74, "OVER THE HILLS", y=0.3, size=0.16),
+        Cue(50, 109, "We set out before the sun was up."),
+        Cue(110, 164, "We set out before the sun was high."),
+        Cue(180, 229, "Nobody had brought a map."),
+        *(Cue(n, n, "Fog lifts on the north ridge by noon", x=1.2 - (n - 240) / 110, y=0.92) for n in range(240, 350)),
     ],
     "no_text.mp4": [],
 }
@@ -68,6 +77,12 @@ def write_clip(path: Path, pictures: Iterable[Image.Image]) -> Path:
     return path
 
 
+def answers_of(cues: Sequence[Cue]) -> list[dict[str, float | str]]:
+    """Moving text is a cue for each frame, and one answer."""
+    runs = (list(run) for _, run in groupby(cues, lambda cue: cue.text))
+    return [answer(run[0]._replace(last_frame=run[-1].last_frame)) for run in runs]
+
+
 def answer(cue: Cue) -> dict[str, float | str]:
     times = {"start": cue.first_frame / RATE, "end": (cue.last_frame + 1) / RATE}
     return {**times, "first_frame": cue.first_frame, "last_frame": cue.last_frame, "text": cue.text}
@@ -76,6 +91,9 @@ def answer(cue: Cue) -> dict[str, float | str]:
 if __name__ == "__main__":
     folder = Path(__file__).parent
     for name, cues in CLIPS.items():
-        write_clip(folder / name, (draw_frame(number, cues) for number in range(10 * RATE)))
-    answers = {name: [answer(cue) for cue in cues] for name, cues in CLIPS.items()}
+        write_clip(
+            folder / name,
+            (draw_frame(number, cues) for number in range(max([10 * RATE, *(cue.last_frame + 1 for cue in cues)]))),
+        )
+    answers = {name: answers_of(cues) for name, cues in CLIPS.items()}
     (folder / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")

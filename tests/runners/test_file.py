@@ -20,7 +20,7 @@ def test_the_samples_match_their_answers_and_the_schema(scorer, name):
     jsonschema.validate(result, SCHEMA)
     found, wanted = (
         [[s[key] for key in ("start", "end", "first_frame", "last_frame")] for s in segments]
-        for segments in (result["segments"], ANSWERS[name])
+        for segments in (result["tracks"], ANSWERS[name])
     )
     assert found == wanted
     assert result["run"]["scored_frames"] < result["source"]["frames"] / 3

@@ -41,7 +41,12 @@ def find_lines(scores: Scores, least_score: float) -> list[Line]:
             height_px = (
                 cv2.mean(scores.line_height[patch.scaled(0.5, 0.5).slices])[0] * min(text_map.shape) * MAP_STRIDE
             )
-            box = patch.scaled(MAP_STRIDE, MAP_STRIDE)
+            # The core of a small line can be a single cell high, which is less than its letters are.
+            box = (
+                patch.grown(0, 0.5 * (patch.height == 1))
+                .within(Box(0, 0, *text_map.shape[::-1]))
+                .scaled(MAP_STRIDE, MAP_STRIDE)
+            )
             lines.append(Line(box, min(max(1, height_px), box.height), share, score))
     return lines
 

@@ -94,7 +94,7 @@ def stays(series: Sequence[Sighting], scanned_s: float) -> bool:
 
 
 def are_neighbours(a: Sighting, b: Sighting) -> bool:
-    reach = 1.2 * min(a.line_height, b.line_height)
+    reach = 1.5 * min(a.line_height, b.line_height)
     return a.box.grown(reach, reach).within(b.box).area > 0
 
 
