@@ -43,6 +43,7 @@ class Recipe:
     learning_rate: float
     seed: int
     replay: int = 0
+    teacher_share: float = 0
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -73,7 +74,9 @@ class Run:
             with torch.no_grad():
                 parts = self._replay.extend([*batch, *(teacher(batch[0]) if teacher else ())])
             logits = self.network(parts[0])
-        error = loss(logits, parts[1 : len(batch)], Logits(*parts[len(batch) :]) if teacher else None)
+        error = loss(
+            logits, parts[1 : len(batch)], Logits(*parts[len(batch) :]) if teacher else None, self.recipe.teacher_share
+        )
         self.network.zero_grad()
         error.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5)

@@ -57,7 +57,8 @@ def train(job: Job) -> None:
 
     checkpoint = job.out.with_suffix(".checkpoint")
     torch.manual_seed(job.recipe.seed)
-    network = load_network(job.start).train() if job.start else MSPNet(job.recipe.arch)
+    # A loaded network stays in evaluation mode: a user's few images would skew its batch statistics.
+    network = load_network(job.start) if job.start else MSPNet(job.recipe.arch)
     if not job.start and not checkpoint.exists():
         network.backbone.load_pretrained()
     run = Run(network, job.recipe, torch.device(job.device))

@@ -6,24 +6,23 @@ from torch.nn import functional as F
 
 from vidtext.networks.mspnet import Logits
 
-TEACHER_SHARE = 0.4  # of the target where a label exists: labels have slips that a teacher has not learned
 TEXT_BLOCK_WEIGHT = 0.5  # the paper favours text blocks; here one false block in 84 is a false frame
 SMALL_LINE = 0.05  # of the short side: taller lines get less weight a cell, so that each line counts alike
 
 
-def with_teacher(label: Tensor, weight: Tensor, taught: Tensor | None) -> tuple[Tensor, Tensor]:
+def with_teacher(label: Tensor, weight: Tensor, taught: Tensor | None, least_share: float) -> tuple[Tensor, Tensor]:
     """The target and its weight."""
     if taught is None:
         return label, weight
-    share = (1 - weight).clamp(min=TEACHER_SHARE)
+    share = (1 - weight).clamp(min=least_share)
     return label.lerp(taught.float().sigmoid(), share), torch.ones_like(weight)
 
 
-def loss(logits: Logits, labels: list[Tensor], taught: Logits | None) -> Tensor:
-    """`labels` are the batched fields of `Sample` after the picture."""
+def loss(logits: Logits, labels: list[Tensor], taught: Logits | None, teacher_share: float = 0) -> Tensor:
+    """`labels` are the batched fields of `Sample` after the picture. The teacher gets `teacher_share` of even those."""
     text, text_weight, height, blocks, blocks_weight = labels
-    text, text_weight = with_teacher(text, text_weight, taught and taught.text)
-    blocks, blocks_weight = with_teacher(blocks, blocks_weight, taught and taught.blocks)
+    text, text_weight = with_teacher(text, text_weight, taught and taught.text, teacher_share)
+    blocks, blocks_weight = with_teacher(blocks, blocks_weight, taught and taught.blocks, teacher_share)
     if taught is not None:
         taught_height = F.interpolate(taught.log_height[:, None].float().exp(), scale_factor=2.0)[:, 0]
         height = torch.where((height == 0) & (text > 0.5), taught_height, height)
