@@ -52,7 +52,6 @@ def int8_graph(network: MSPNet, pictures: Sequence[Pixels], metadata: dict[str, 
             extra_options={
                 "OpTypesToExcludeOutputQuantization": ["Conv"],
                 "QuantizeBias": False,
-                "CalibMovingAverage": True,
             },
         )
         graph = onnx.load(quantised)
