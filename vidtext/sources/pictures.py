@@ -25,9 +25,11 @@ class Display:
         self._x_step, self._y_step = (-1 if sign < 0 else 1 for sign in ((c, b) if self._transposed else (a, d)))
         self.size = self._turned((max(1, round(frame.width * pixel_aspect)), frame.height))
         self._has_alpha = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)
-        self._scaler = VideoReformatter()
+        self._shrinker, self._scaler = VideoReformatter(), VideoReformatter()
 
     def rgb(self, frame: VideoFrame, size: Size) -> Pixels:
+        if frame.format.name == "yuv420p" and size != self.size:  # two steps take two thirds of the time of one
+            frame = self._shrinker.reformat(frame, *self._turned(size), interpolation="AREA", threads=1)
         layout = "rgba" if self._has_alpha else "rgb24"
         pixels = self._scaler.reformat(frame, *self._turned(size), layout, interpolation="AREA", threads=1).to_ndarray()
         if self._has_alpha:
