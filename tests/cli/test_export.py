@@ -59,6 +59,14 @@ def test_a_result_that_cannot_be_used(vidtext_cli, scanned, tmp_path, change, ca
     assert cause in done.stderr
 
 
+def test_the_summary_points_to_a_logo_that_covers_everything(vidtext_cli):
+    plain, ignoring = (
+        vidtext_cli("scan", ROOT / "samples/channel.mp4", *more) for more in ([], ["--ignore-persistent"])
+    )
+    assert "--ignore-persistent" in plain.stderr and "--ignore-persistent" not in ignoring.stderr
+    assert [len(json.loads(run.stdout)["segments"]) for run in (plain, ignoring)] == [1, 3]
+
+
 def test_fail_on_text_passes_only_a_whole_clean_scan(vidtext_cli, ffmpeg, clip):
     clean = ROOT / "samples" / "no_text.mp4"
     cut = ffmpeg("cut.mkv", "-c copy", clean)

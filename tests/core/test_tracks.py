@@ -66,11 +66,11 @@ def test_the_largest_rectangle_is_that_of_a_full_search(free):
     assert not found or free[found.scaled(6, 5).rounded(0).slices].all()
 
 
-def follow(scorer, pictures, **options):
+def follow(scorer, pictures, frame_s=0.04, **options):
     detector, events = Detector(scorer, Settings(**options)), []
     for index, picture in enumerate(pictures):
-        events += detector.push(Frame.from_rgb(np.asarray(picture), index, index / 25, 0.04))
-    return build_tracks(events + detector.flush(), (index + 1) / 25, detector.settings)
+        events += detector.push(Frame.from_rgb(np.asarray(picture), index, index * frame_s, frame_s))
+    return build_tracks(events + detector.flush(), (index + 1) * frame_s, detector.settings)
 
 
 def tracks_of(scorer, cues, frames, **options):
@@ -113,6 +113,19 @@ def test_shot_changes_and_noise_do_not_end_a_track(scorer):
         return Image.fromarray(np.clip(shot + rng.normal(0, 6, (360, 640, 1)), 0, 255).astype(np.uint8))
 
     assert spans(follow(scorer, map(picture, range(44)))[0]) == [(0, 43)]
+
+
+def test_each_slide_at_one_frame_a_second_is_a_track(scorer):
+    slides = ["Why the hills", "Getting there", "What it costs"]
+    pictures = [draw_frame(0, [Cue(0, 0, text)]) for text in slides]
+    assert spans(follow(scorer, pictures, frame_s=1)[0]) == [(0, 0), (1, 1), (2, 2)]
+
+
+def test_a_new_shape_of_picture_ends_a_track(scorer):
+    pictures = (
+        draw_frame(n, [Cue(0, 40, "Over the hills")], *((640, 360) if n < 13 else (360, 640))) for n in range(30)
+    )
+    assert spans(follow(scorer, pictures)[0]) == [(0, 12), (13, 29)]
 
 
 def test_a_dissolve_ends_a_track(scorer):

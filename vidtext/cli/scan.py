@@ -82,7 +82,7 @@ def scan(
     scorer = open_scorer(model, device)
     with progress_bar() as show:
         result = file.scan(video, settings, start=start, end=end, scorer=scorer, progress=show, stop=interruption.stop)
-    with progress_bar() as show:
+    with progress_bar(outputs.reads_video) as show:
         result = export(result, outputs, video=video, progress=show, stop=interruption.stop)
     if not out and not sys.stdout.isatty():
         typer.echo(result.to_json(), nl=False)

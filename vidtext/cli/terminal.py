@@ -14,9 +14,9 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float, float | None], None] | None]:
+def progress_bar(wanted: bool = True) -> Iterator[Callable[[float, float | None], None] | None]:
     """Takes seconds of video, done and in all. None where stderr is not a terminal."""
-    if not sys.stderr.isatty():
+    if not (wanted and sys.stderr.isatty()):
         yield None
         return
     columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}"), TimeRemainingColumn(), "left"

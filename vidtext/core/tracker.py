@@ -23,6 +23,7 @@ WHOLLY_CHANGED = 0.5  # of a line's length
 ALIKE_ABOVE = 0.6
 LONGEST_DISSOLVE_S, CHECK_EVERY_S = 1, 0.5
 STILL_WITHIN_PX = 0.7
+SLOWEST_PX_PER_S = 1  # over an hour, a logo's jitter adds up too
 RESTLESS_CHANGES, RESTLESS_HOLD_S = 3, 0.6  # such text can look the same twice by chance
 TICKS_OF_A_CLOCK = 3
 REMEMBERED_LINES, BOXES_KEPT = 32, 64
@@ -43,10 +44,13 @@ class Followed:
 
     @property
     def moving(self) -> bool:
-        return math.hypot(*self.drift_px) > min(self.line.height_px, 20)
+        least_px = max(min(self.line.height_px, 20), SLOWEST_PX_PER_S * (self.last.end_s - self.first.start_s))
+        return math.hypot(*self.drift_px) > least_px
 
     def compare(self, span: Span) -> Match | None:
         """None if the words have changed."""
+        if span.look.grey.shape != self.last.look.grey.shape:
+            return None
         step = match(self.line, self.last.look, span.look)
         if step.changed and self.moved_s <= self.anchor.start_s < self.last.start_s:
             step = match_anew(self.line, self.last.look, span.look, earlier=self.anchor.look)
@@ -59,7 +63,8 @@ class Followed:
             if from_anchor.changed > WHOLLY_CHANGED and self.moved_s < self.anchor.start_s:
                 step = from_anchor
         needed_s = SHORTEST_TEXT_S if self.changes < RESTLESS_CHANGES else RESTLESS_HOLD_S
-        held = self.last.end_s - self.same_since_s >= needed_s - TIME_SLACK_S and self.first is not self.last
+        seen_whole = self.first is not self.last or self.last.first_frame == self.last.last_frame
+        held = seen_whole and self.last.end_s - self.same_since_s >= needed_s - TIME_SLACK_S
         in_place = span.start_s - self.moved_s > 2 * SHORTEST_TEXT_S
         if not self.changes and self.first is not self.last and in_place and step.changed > WHOLLY_CHANGED:
             return None  # however briefly it held
@@ -69,9 +74,9 @@ class Followed:
         self.last, self.line, self.scores = span, line, np.maximum(self.scores, scores)
         self.boxes.append(line.box)
         self.path = enclosing([self.path, line.box])
-        self.drift_px = self.drift_px[0] + step.shift_px[0], self.drift_px[1] + step.shift_px[1]
         if moved := math.hypot(*step.shift_px) >= STILL_WITHIN_PX:
             self.moved_s = span.start_s
+            self.drift_px = self.drift_px[0] + step.shift_px[0], self.drift_px[1] + step.shift_px[1]
         if step.changed:
             self.same_since_s, self.changes = span.start_s, self.changes + 1
         sharp = sharpness(line, span.look)

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event as Signal
 
+import av
+
 from vidtext.core.result import Result
 from vidtext.errors import OutputError, SourceError, UsageError
 from vidtext.extras import needs_extra
@@ -150,7 +152,10 @@ class Export:
     def write_all(self, with_video: bool) -> None:
         for path, suffix in self._outputs.suffixes.items():
             if self._outputs.needs_video(suffix) == with_video:
-                self._write(path, suffix)
+                try:
+                    self._write(path, suffix)
+                except av.FFmpegError as error:  # not chained: its text can hold the whole URL
+                    raise OutputError(f"{path}: cannot be made: {error.strerror}") from None
 
     def _write(self, path: Path, suffix: str) -> None:
         result, video = self.result, self._video

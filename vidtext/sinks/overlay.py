@@ -20,6 +20,8 @@ from vidtext.sources.clock import Clock
 from vidtext.sources.opening import open_video
 
 FORMATS = {".mp4": "mp4", ".mkv": "matroska"}
+MP4_SOUND = {"aac", "ac3", "alac", "eac3", "flac", "mp3", "opus"}  # FFmpeg writes more, which few players read
+AAC_LAYOUTS = {1: "mono", 6: "5.1", 8: "7.1"}
 MARK = "vidtext overlay"
 TICK = Fraction(1, 90_000)
 BT709 = 1  # FFmpeg's code for the matrix, the primaries and the transfer alike
@@ -86,11 +88,12 @@ class Sound:
     """One sound track: copied if the container takes its codec, and otherwise made AAC."""
 
     def __init__(self, out: OutputContainer, stream: av.AudioStream, source: InputContainer) -> None:
-        self._copied = stream.cctx.codec.canonical_name in out.supported_codecs
+        playable = MP4_SOUND if out.format.name == "mp4" else out.supported_codecs
+        self._copied = stream.cctx.codec.canonical_name in playable
         if self._copied:
             self._stream = out.add_stream_from_template(stream)
         else:
-            self._stream = out.add_stream("aac", 48_000, layout=f"{stream.cctx.channels}c")
+            self._stream = out.add_stream("aac", 48_000, layout=AAC_LAYOUTS.get(stream.cctx.channels, "stereo"))
         self._stream.metadata.update(
             {key: value for key, value in stream.metadata.items() if key in ("language", "title")}
         )
