@@ -25,7 +25,7 @@ from vidtext.core.looks import Look
 
 SAME_WITHIN_LEVELS = 24  # of grey: a codec's noise
 LOST_BELOW = 0.4  # of a stroke's former strength
-SWAPPED_ABOVE, ALTERED_ABOVE = 0.15, 0.18  # of the strokes in a letter's width
+SWAPPED_ABOVE, ALTERED_ABOVE = 0.15, 0.12  # of the strokes in a letter's width
 REACH_PX = 32  # how far text is followed from one scored frame to the next
 LEAST_LIKENESS = 0.6
 
