@@ -64,6 +64,7 @@ SCRIPTS = (
 # Drawn exactly as text is, and labelled as background, so that crisp ink alone never means text.
 ICONS = Script("icons", 0, "■□▲△▶▼◆◇●◐★☆☀☁☂☎☘☺♠♣♥♦♪♫⚓⚙⚡✂✈✉✔✚✦✱✿❄❖❤➔➤←↑→↓↻♞♜⚑")
 
+LONE_LETTERS = "ABEFGKMNPQRSWZ2345689"  # those that are not also plain shapes
 NUMBER_PATTERNS = ("##:##", "#:##", "##:##:##", "####-##-##", "##.##", "###", "####", "##", "# - #", "### ### ####")
 
 
@@ -84,7 +85,7 @@ def phrase(rng: Random, script: Script, words: int) -> str:
         text += script.word(rng)
     if script is not LATIN:
         return text
-    if words == 1 and rng.random() < 0.06:
-        return rng.choice("ABEFGKMNPQRSWZ2345689")
+    if words == 1 and rng.random() < 0.1:
+        return rng.choice(LONE_LETTERS)
     endings = [".", "?", "!", ",", "...", ".com", f" {number(rng)}"]
     return text + rng.choice(endings) if rng.random() < 0.35 else text

@@ -10,7 +10,7 @@ from vidtext.core.frames import Pixels, Size
 from vidtext.training.canvas import Canvas, corners, log_uniform
 from vidtext.training.fonts import Fonts, draw_row
 from vidtext.training.painting import any_colour, paint, smooth_noise
-from vidtext.training.scripts import CHINESE, DIGITS, ICONS, JAPANESE, KOREAN, LATIN, phrase
+from vidtext.training.scripts import CHINESE, DIGITS, ICONS, JAPANESE, KOREAN, LATIN, LONE_LETTERS, phrase
 
 FONT_SIZES_PX = (22, 32, 48, 72)
 
@@ -46,14 +46,16 @@ def arched(ink: Pixels, rise_px: int) -> tuple[Pixels, list[Floats]]:
 
 
 def add_text(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
-    low, high = rng.choices([(0.02, 0.04), (0.04, 0.1), (0.1, 0.35), (0.3, 1.1)], [44, 41, 12, 3])[0]
+    low, high = rng.choices([(0.02, 0.04), (0.04, 0.1), (0.1, 0.35), (0.3, 1.1)], [40, 39, 12, 9])[0]
     em_px = log_uniform(rng, low, high) * canvas.short_side_px
     size_px = next((size for size in FONT_SIZES_PX if size >= max(em_px, min(2 * em_px, 32))), FONT_SIZES_PX[-1])
     script = fonts.pick_script(rng)
     font = fonts.pick(rng, script)
     words = max(1, min(rng.choice([1, 1, 1, 2, 2, 3, 5, 8]), int(canvas.size[0] / em_px / 3)))
     text, layout = phrase(rng, script, words), rng.random()
-    if layout < 0.06 and script in (LATIN, DIGITS):
+    if high > 1 and script in (LATIN, DIGITS) and rng.random() < 0.6:
+        ink, rows = stacked([draw_row(rng.choice(LONE_LETTERS), font, size_px)], 0, 0)
+    elif layout < 0.06 and script in (LATIN, DIGITS):
         letters = [draw_row(letter, font, size_px) for letter in text.upper()[:12]]
         ink, rows = stacked([spaced(letters, int(size_px * rng.uniform(0.2, 0.8)))], 0, 0)
     elif layout < 0.1 and script in (CHINESE, JAPANESE, KOREAN):
