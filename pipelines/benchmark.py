@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import median
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "subtitles.mp4"
-ROUNDS = 5
+ROUNDS = 3
 BARE_LOOP = """
 import av, sys
 container = av.open(sys.argv[1])
