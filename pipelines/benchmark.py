@@ -90,16 +90,19 @@ def time_reading(videos: list[Path]) -> None:
 
 
 def time_networks(device: str) -> None:
-    """Each side gets a 640-pixel RGB picture and one thread, and gives its score map."""
-    import numpy as np  # only now: a child's peak memory starts at its parent's
+    """Each side gets a 640-pixel RGB picture and one thread, and gives its score map. Ours includes its second looks."""
+    import av  # only now: a child's peak memory starts at its parent's
+    import numpy as np
 
     from vidtext import open_scorer
     from vidtext.core.frames import ArrayPicture
     from vidtext.scorers.cpu import ov
 
-    pixels = np.random.default_rng(0).integers(0, 255, (360, 640, 3), np.uint8)
+    with av.open(SAMPLE) as container:
+        samples = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)][::16]
+    pixels = samples[0]
     scorer = open_scorer(device=device)
-    batch = [ArrayPicture(pixels)] * scorer.batch_size
+    batch = [ArrayPicture(sample) for sample in samples]
     jobs = {f"vidtext on {scorer.device}, 640x360": (lambda: scorer.score(batch), len(batch))}
     if (peer := find_spec("rapidocr")) and peer.origin:
         core = ov.Core()

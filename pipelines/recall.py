@@ -51,7 +51,7 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
     print("\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]), end="\n\n")
 
 
-photos = [ImageOps.fit(Image.fromarray(e.read()), SIZE) for e in examples if e.has_text is False]
+photos = [ImageOps.fit(Image.fromarray(e.read()), SIZE) for e in examples if e.has_text is False][::3]
 photos = [photo for photo in photos if not is_text(np.asarray(photo))]  # so that only the caption can count
 rows = []
 for script, (font_name, sentence) in SCRIPTS.items():

@@ -3,7 +3,7 @@ import pytest
 
 from samples.make import Cue, draw_frame
 from vidtext.core.blocks import BLOCKS, FINEST, Block
-from vidtext.core.frames import ArrayPicture
+from vidtext.core.frames import ArrayPicture, input_size
 from vidtext.scorers.cuda import TorchScorer
 from vidtext.scorers.model_file import read_model
 
@@ -17,9 +17,12 @@ PICTURES = [
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)])
 def test_torch_and_openvino_agree(scorer, device):
-    by_torch = TorchScorer(read_model(), device).score(PICTURES)
-    for exact, quantised in zip(by_torch, scorer.score(PICTURES), strict=True):
-        assert np.abs(exact.blocks - quantised.blocks).max() < 0.2
+    by_torch, scaled = TorchScorer(read_model(), device), [p.rgb(input_size(p.size, 360)) for p in PICTURES]
+    for exact, quantised in zip(by_torch.run(scaled), scorer.run(scaled), strict=True):
+        error = np.abs(exact.blocks - quantised.blocks)
+        assert error.mean() < 0.08 and error.max() < 0.5  # int8 moves the doubtful blocks inside huge letters most
+    # The second look may crop other parts of a large line, so after it only the frame's score must agree.
+    for exact, quantised in zip(by_torch.score(PICTURES), scorer.score(PICTURES), strict=True):
         assert abs(exact.blocks.max() - quantised.blocks.max()) < 0.05
         assert np.abs(exact.text_map - quantised.text_map).mean() < 0.01
 

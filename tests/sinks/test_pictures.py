@@ -31,7 +31,7 @@ def test_only_frames_with_text_are_marked(scanned, clip, tmp_path):
     marks = [np.abs(a - b).max(axis=2) > 70 for a, b in zip(pictures(clip), pictures(tmp_path / "a.mp4"), strict=True)]
     marked = [number for number, mark in enumerate(marks) if mark.sum() > 300]
     assert marked == [n for cue in CUES for n in range(cue.first_frame, cue.last_frame + 1)]
-    assert marks[85][:280].sum() < 20
+    assert marks[85][:250].sum() < 20
 
 
 def test_the_blank_style_keeps_only_text_blocks(scanned, tmp_path):

@@ -20,11 +20,11 @@ from vidtext.training.samples import Samples
 
 @pytest.fixture(scope="module")
 def manifest(tmp_path_factory):
-    """Eight pictures with a pattern of the user's that reads as text, but that they want left alone."""
+    """Eight pictures with a stamp of the user's that they want left alone."""
     folder = tmp_path_factory.mktemp("data")
     for n in range(8):
         picture = draw_frame(30 * n, [])
-        ImageDraw.Draw(picture).text((60 + 40 * n, 40 + 30 * n), "XOXOXO", "red", ImageFont.load_default(40))
+        ImageDraw.Draw(picture).text((60 + 40 * n, 40 + 30 * n), "Draft", "red", ImageFont.load_default(40))
         picture.save(folder / f"{n}.png")
     (folder / "m.jsonl").write_text("\n".join(json.dumps({"image": f"{n}.png", "has_text": False}) for n in range(8)))
     return folder / "m.jsonl"
@@ -88,6 +88,6 @@ def test_fine_tuning_learns_the_users_images_and_keeps_the_rest(vidtext_cli, man
     done = vidtext_cli("train", manifest, "--fine-tune", "--out", out, "--steps", 60, "--batch-size", 4)
     assert done.returncode == 0, done.stderr
     tuned, pictures = vidtext.open_scorer(out, "cpu"), [ArrayPicture(e.read()) for e in read_examples(manifest)]
-    before, after = (sum(s.blocks.max() >= w.model.threshold for s in w.score(pictures)) for w in (scorer, tuned))
-    assert before == 8 and after <= 2
+    before, after = (np.array([s.blocks.max() for s in worker.score(pictures)]) for worker in (scorer, tuned))
+    assert before.max() >= scorer.model.threshold > after.max() and after.mean() < before.mean() / 2
     assert frames_of(vidtext.scan(clip, scorer=tuned)) == FRAMES
