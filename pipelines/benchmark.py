@@ -90,7 +90,7 @@ def time_reading(videos: list[Path]) -> None:
 
 
 def time_networks(device: str) -> None:
-    """Each side gets a 640-pixel RGB picture and one thread, and gives its score map. Ours includes its second looks."""
+    """Each side gets a 640-pixel RGB picture and one thread, and gives its score map. Second looks count."""
     import av  # only now: a child's peak memory starts at its parent's
     import numpy as np
 

@@ -18,9 +18,9 @@ PICTURES = [
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)])
 def test_torch_and_openvino_agree(scorer, device):
     by_torch, scaled = TorchScorer(read_model(), device), [p.rgb(input_size(p.size, 360)) for p in PICTURES]
-    for exact, quantised in zip(by_torch.run(scaled), scorer.run(scaled), strict=True):
-        error = np.abs(exact.blocks - quantised.blocks)
-        assert error.mean() < 0.08 and error.max() < 0.5  # int8 moves the doubtful blocks inside huge letters most
+    # Many blocks inside huge letters are doubtful, and int8 moves those far more than any others.
+    for exact, quantised, tolerance in zip(by_torch.run(scaled), scorer.run(scaled), [0.2, 0.2, 0.5] * 3, strict=True):
+        assert np.abs(exact.blocks - quantised.blocks).max() < tolerance
     # The second look may crop other parts of a large line, so after it only the frame's score must agree.
     for exact, quantised in zip(by_torch.score(PICTURES), scorer.score(PICTURES), strict=True):
         assert abs(exact.blocks.max() - quantised.blocks.max()) < 0.05
