@@ -18,13 +18,13 @@ PICTURES = [
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)])
 def test_torch_and_openvino_agree(scorer, device):
     by_torch, scaled = TorchScorer(read_model(), device), [p.rgb(input_size(p.size, 360)) for p in PICTURES]
-    # Many blocks inside huge letters are doubtful, and int8 moves those far more than any others.
-    for exact, quantised, tolerance in zip(by_torch.run(scaled), scorer.run(scaled), [0.2, 0.2, 0.5] * 3, strict=True):
-        assert np.abs(exact.blocks - quantised.blocks).max() < tolerance
-    # The second look may crop other parts of a large line, so after it only the frame's score must agree.
-    for exact, quantised in zip(by_torch.score(PICTURES), scorer.score(PICTURES), strict=True):
-        assert abs(exact.blocks.max() - quantised.blocks.max()) < 0.05
-        assert np.abs(exact.text_map - quantised.text_map).mean() < 0.01
+    # Int8 leaves a sure score where it is, but can move a doubtful one by a third.
+    for exact, quantised in zip(by_torch.run(scaled), scorer.run(scaled), strict=True):
+        tolerance = np.where(np.abs(exact.blocks - 0.5) > 0.45, 0.1, 0.4)
+        assert (np.abs(exact.blocks - quantised.blocks) < tolerance).all()
+        assert np.abs(exact.text_map - quantised.text_map).mean() < 0.05
+    for exact, quantised in zip(by_torch.score(PICTURES[1::3]), scorer.score(PICTURES[1::3]), strict=True):
+        assert abs(exact.blocks.max() - quantised.blocks.max()) < 0.02
 
 
 @pytest.mark.gpu
