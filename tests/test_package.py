@@ -24,10 +24,10 @@ def test_help_loads_no_heavy_library():
 def test_a_cpu_scan_needs_no_extra():
     loaded = packages_loaded("scan", SAMPLE, "--device", "cpu")
     assert "openvino" in loaded
-    assert not loaded & {"torch", "PIL", "matplotlib", "onnx", "onnxruntime", "jinja2"}
+    assert not loaded & {"torch", "PIL", "matplotlib", "onnx", "onnxruntime", "jinja2", "gi", "ray", "urllib3"}
 
 
-def test_a_scan_opens_no_connection_and_leaves_nothing_at_home(tmp_path):
+def test_a_scan_opens_no_connection_and_leaves_only_its_cache_at_home(tmp_path):
     home, trace = tmp_path / "home", tmp_path / "trace"
     home.mkdir()
     # OpenVINO's telemetry keeps quiet by itself when it sees CI, which would hide a fault here.
@@ -37,7 +37,7 @@ def test_a_scan_opens_no_connection_and_leaves_nothing_at_home(tmp_path):
         [*strace, sys.executable, "-m", "vidtext", "scan", SAMPLE, "--device", "cpu"], env=environment, check=True
     )
     assert "execve" in trace.read_text() and "AF_INET" not in trace.read_text()
-    assert not os.listdir(home)
+    assert {path.parent for path in home.rglob("*") if path.is_file()} == {home / ".cache" / "vidtext"}
 
 
 def test_the_wheel_scans_outside_the_checkout(tmp_path):

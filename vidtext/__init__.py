@@ -13,11 +13,16 @@ if TYPE_CHECKING:
     from vidtext.core.detector import Detector
     from vidtext.core.events import Reading, Segment, Sighting, TextBlock, TextStart
     from vidtext.core.frames import Frame
+    from vidtext.core.notices import Notice
     from vidtext.core.result import Result
     from vidtext.core.settings import Settings
     from vidtext.core.tracks import Track, build_tracks
-    from vidtext.runners.export import Outputs, export
+    from vidtext.runners.export import export
     from vidtext.runners.file import scan
+    from vidtext.runners.live import watch
+    from vidtext.runners.outputs import Outputs
+    from vidtext.runners.plugin import register_element
+    from vidtext.runners.streams import Stream, read_streams
     from vidtext.scorers import open_scorer
     from vidtext.sources.results import read_result
 
@@ -26,6 +31,7 @@ __all__ = [
     "Detector",
     "Frame",
     "ModelError",
+    "Notice",
     "OutputError",
     "Outputs",
     "Reading",
@@ -34,6 +40,7 @@ __all__ = [
     "Settings",
     "Sighting",
     "SourceError",
+    "Stream",
     "TextBlock",
     "TextStart",
     "Track",
@@ -43,14 +50,22 @@ __all__ = [
     "export",
     "open_scorer",
     "read_result",
+    "read_streams",
+    "register_element",
     "scan",
+    "watch",
 ]
 
 # Imported on first use, so that `vidtext --help` loads no decoder and no model runtime.
 _HOMES = {
     "Detector": "core.detector",
     "Frame": "core.frames",
-    "Outputs": "runners.export",
+    "Notice": "core.notices",
+    "Stream": "runners.streams",
+    "read_streams": "runners.streams",
+    "register_element": "runners.plugin",
+    "watch": "runners.live",
+    "Outputs": "runners.outputs",
     "Reading": "core.events",
     "Result": "core.result",
     "Segment": "core.events",

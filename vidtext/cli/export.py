@@ -1,27 +1,27 @@
 """`vidtext export`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from vidtext.cli.options import Blank, Ocr, Out, PerFrame, Stills, VideoSubFinderNames, WholeFrames
+from vidtext.cli.options import Out, Stills, style_options, with_options
 from vidtext.cli.scan import exit_code
 from vidtext.cli.terminal import Interruption, progress_bar
 from vidtext.errors import UsageError
+from vidtext.runners.outputs import Outputs
 
 
+@with_options(style=style_options)
 def export(
     result: Annotated[Path, typer.Argument(help="The .json of a scan.")],
+    *,
     out: Out = None,
     video: Annotated[str | None, typer.Option(help="Where the video is, if it has moved or is a URL.")] = None,
     stills: Stills = None,
-    whole_frames: WholeFrames = False,
-    videosubfinder_names: VideoSubFinderNames = False,
-    per_frame: PerFrame = False,
-    blank: Blank = False,
-    ocr: Ocr = False,
+    style: Outputs,
 ) -> None:
     """Make any output from a stored result, without scoring again. Exit codes are those of scan."""
     if not out and not stills:
@@ -33,7 +33,7 @@ def export(
     from vidtext.sources.results import read_result
 
     stored = read_result(result)
-    outputs = runner.Outputs(out or (), stills, whole_frames, videosubfinder_names, per_frame, blank, ocr)
+    outputs = replace(style, paths=out or (), stills=stills)
     beside = result.with_name(Path(stored.source.path).name or "-")
     if not video and not os.path.isfile(stored.source.path) and os.path.isfile(beside):
         video = str(beside)

@@ -2,20 +2,40 @@
 
 import logging
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
+from vidtext.cli import gst
 from vidtext.cli.evaluate import evaluate
 from vidtext.cli.export import export
 from vidtext.cli.scan import scan
 from vidtext.cli.train import train
+from vidtext.cli.watch import watch
 from vidtext.errors import UsageError, VidtextError
+from vidtext.locations import without_secrets
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class Discreet(TyperGroup):
+    """The parser's complaints quote the arguments, and a URL among them may hold a password."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if isinstance(message := getattr(error, "message", None), str):
+                vars(error)["message"] = without_secrets(message)
+            raise
+
+
+app = typer.Typer(cls=Discreet, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(scan)
+app.command()(watch)
 app.command()(export)
 app.command("eval")(evaluate)
 app.command()(train)
+app.add_typer(gst.app, name="gst")
 
 
 @app.callback()
@@ -30,5 +50,5 @@ def main() -> None:
     try:
         app(prog_name="vidtext")
     except VidtextError as error:
-        print(f"vidtext: {error}", file=sys.stderr)
+        print(f"vidtext: {without_secrets(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,12 +1,16 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from vidtext.errors import UsageError
+from vidtext.core.settings import Settings, Window, parse_area
+from vidtext.runners.outputs import Outputs
 
+Command = Callable[..., None]
 Model = Annotated[Path | None, typer.Option(help="A .safetensors or .onnx model to use in place of the shipped one.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 Threshold = Annotated[float | None, typer.Option(help="The score, from 0 to 1, that means text. Default: the model's.")]
@@ -21,22 +25,10 @@ Out = Annotated[
     list[Path] | None, output_option(help="A .json .srt .vtt .csv .edl .html .mp4 .mkv or .png. Repeatable.")
 ]
 Stills = Annotated[Path | None, output_option(help="A folder for each track's sharpest crop.")]
-WholeFrames = Annotated[bool, output_option("--whole-frames", help="Do not crop the stills.")]
-VideoSubFinderNames = Annotated[bool, output_option("--videosubfinder-names", help="Name stills as that tool does.")]
-PerFrame = Annotated[bool, output_option("--per-frame", help="A .csv gets a row for each frame, not each track.")]
-Blank = Annotated[bool, output_option("--blank", help="An overlay blacks out all but the text blocks.")]
-Ocr = Annotated[bool, output_option("--ocr", help="Read each track's words. Needs the ocr extra.")]
 
 
 def area_option(help: str) -> Any:
     return typer.Option(help=f"{help} Fractions of the picture. Repeatable.", metavar="X0,Y0,X1,Y1")
-
-
-def parse_areas(texts: list[str] | None) -> list[list[float]]:
-    try:
-        return [[float(edge) for edge in text.strip("[]() ").split(",")] for text in texts or ()]
-    except ValueError:
-        raise UsageError(f"an area is four numbers, such as 0,0.8,1,1, not {' or '.join(texts or ())}") from None
 
 
 def duration_option(help: str) -> Any:
@@ -51,3 +43,71 @@ def parse_seconds(text: str | float) -> float:
         return sign * sum(float(part) * unit_s for part, unit_s in parts)
     except ValueError:
         raise typer.BadParameter(f"{text!r} is neither seconds nor h:mm:ss") from None
+
+
+def settings_options(
+    threshold: Threshold = None,
+    min_duration: Annotated[float | None, duration_option("Drop text shown for less. Default: 0.2.")] = None,
+    max_gap: Annotated[float, duration_option("Join segments that are closer than this.")] = Settings.max_gap,
+    min_text_height: Annotated[float, typer.Option(help="Ignore lower text. A fraction of the short side.")] = 0,
+    every_frame: Annotated[bool, typer.Option("--every-frame", help="Keep even a one-frame flash. Slower.")] = False,
+    roi: Annotated[list[str] | None, area_option("Look only here.")] = None,
+    exclude: Annotated[list[str] | None, area_option("Do not look here.")] = None,
+    ignore_persistent: Annotated[
+        bool, typer.Option("--ignore-persistent", help="Leave logos and clocks out of the segments.")
+    ] = False,
+) -> Settings:
+    return Settings(
+        threshold=threshold,
+        min_duration=min_duration,
+        max_gap=max_gap,
+        min_text_height=min_text_height,
+        every_frame=every_frame,
+        roi=list(map(parse_area, roi or ())),
+        exclude=list(map(parse_area, exclude or ())),
+        ignore_persistent=ignore_persistent,
+    )
+
+
+def window_options(
+    start: Annotated[float, duration_option("Scan from here.")] = 0,
+    end: Annotated[float | None, duration_option("Scan up to here.")] = None,
+    fast: Annotated[bool, typer.Option("--fast", help="Triage: key frames only. Can miss brief text.")] = False,
+) -> Window:
+    return Window(start, end, fast)
+
+
+def style_options(
+    whole_frames: Annotated[bool, output_option("--whole-frames", help="Do not crop the stills.")] = False,
+    videosubfinder_names: Annotated[
+        bool, output_option("--videosubfinder-names", help="Name stills as that tool does.")
+    ] = False,
+    per_frame: Annotated[
+        bool, output_option("--per-frame", help="A .csv gets a row for each frame, not each track.")
+    ] = False,
+    blank: Annotated[bool, output_option("--blank", help="An overlay blacks out all but the text blocks.")] = False,
+    ocr: Annotated[bool, output_option("--ocr", help="Read each track's words. Needs the ocr extra.")] = False,
+) -> Outputs:
+    return Outputs((), None, whole_frames, videosubfinder_names, per_frame, blank, ocr)
+
+
+def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Puts a function's options in place of the command's parameter of that name, which gets what it returns."""
+    options = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    def decorate(command: Command) -> Command:
+        def run(**given: Any) -> None:
+            made = {name: groups[name](**{key: given.pop(key) for key in keys}) for name, keys in options.items()}
+            command(**given, **made)
+
+        parameters = [
+            parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for name, own in inspect.signature(command).parameters.items()
+            for parameter in (options[name].values() if name in options else [own])
+        ]
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        run.__name__, run.__doc__ = command.__name__, command.__doc__
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate

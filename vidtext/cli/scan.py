@@ -2,28 +2,25 @@
 
 import sys
 import time
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
 
 from vidtext.cli.options import (
-    Blank,
     Device,
     Model,
-    Ocr,
     Out,
-    PerFrame,
     Stills,
-    Threshold,
-    VideoSubFinderNames,
-    WholeFrames,
-    area_option,
-    duration_option,
-    parse_areas,
+    settings_options,
+    style_options,
+    window_options,
+    with_options,
 )
 from vidtext.cli.terminal import Interruption, progress_bar
-from vidtext.core.settings import Settings
+from vidtext.core.settings import Settings, Window
+from vidtext.errors import UsageError
+from vidtext.runners.outputs import Outputs
 
 if TYPE_CHECKING:
     from vidtext.core.result import Result
@@ -31,28 +28,16 @@ if TYPE_CHECKING:
 EXIT_INCOMPLETE, EXIT_TEXT_FOUND = 3, 4
 
 
+@with_options(settings=settings_options, window=window_options, style=style_options)
 def scan(
-    video: Annotated[str, typer.Argument(help="A video or an image: a file, a URL, or - for standard input.")],
-    out: Out = None,
-    threshold: Threshold = None,
-    min_duration: Annotated[float | None, duration_option("Drop text shown for less. Default: 0.2.")] = None,
-    max_gap: Annotated[float, duration_option("Join segments that are closer than this.")] = Settings.max_gap,
-    min_text_height: Annotated[float, typer.Option(help="Ignore lower text. A fraction of the short side.")] = 0,
-    start: Annotated[float, duration_option("Scan from here.")] = 0,
-    end: Annotated[float | None, duration_option("Scan up to here.")] = None,
-    every_frame: Annotated[bool, typer.Option("--every-frame", help="Keep even a one-frame flash. Slower.")] = False,
-    roi: Annotated[list[str] | None, area_option("Look only here.")] = None,
-    exclude: Annotated[list[str] | None, area_option("Do not look here.")] = None,
-    ignore_persistent: Annotated[
-        bool, typer.Option("--ignore-persistent", help="Leave logos and clocks out of the segments.")
-    ] = False,
+    video: Annotated[str, typer.Argument(help="A video or an image: a file, a URL, gst:PIPELINE, or - for stdin.")],
+    *,
+    settings: Settings,
+    window: Window,
     fail_on_text: Annotated[bool, typer.Option("--fail-on-text", help="Exit with 4 if there is any segment.")] = False,
+    out: Out = None,
     stills: Stills = None,
-    whole_frames: WholeFrames = False,
-    videosubfinder_names: VideoSubFinderNames = False,
-    per_frame: PerFrame = False,
-    blank: Blank = False,
-    ocr: Ocr = False,
+    style: Outputs,
     model: Model = None,
     device: Device = "auto",
 ) -> None:
@@ -61,33 +46,26 @@ def scan(
     Exit codes: 0 complete, 1 unreadable, 2 usage, 3 damaged or cut short, 4 text found, 130 interrupted.
     """
     started, interruption = time.monotonic(), Interruption()
-    settings = Settings(
-        threshold=threshold,
-        min_duration=min_duration,
-        max_gap=max_gap,
-        min_text_height=min_text_height,
-        every_frame=every_frame,
-        roi=parse_areas(roi),
-        exclude=parse_areas(exclude),
-        ignore_persistent=ignore_persistent,
-    )
+    if window.fast and fail_on_text:
+        raise UsageError("--fast can miss text, so it cannot vouch for a video as --fail-on-text does")
+    outputs = replace(style, paths=out or (), stills=stills)
+    outputs.check(video)
 
     from vidtext.runners import file
-    from vidtext.runners.export import Outputs, export
+    from vidtext.runners.export import export
     from vidtext.scorers import open_scorer
-    from vidtext.sinks.table import summary, track_table
+    from vidtext.sinks.table import print_tracks, summary
 
-    outputs = Outputs(out or (), stills, whole_frames, videosubfinder_names, per_frame, blank, ocr)
-    outputs.check(video)
     scorer = open_scorer(model, device)
+    outputs.prepare()
     with progress_bar() as show:
-        result = file.scan(video, settings, start=start, end=end, scorer=scorer, progress=show, stop=interruption.stop)
+        result = file.scan(video, settings, **asdict(window), scorer=scorer, progress=show, stop=interruption.stop)
     with progress_bar(outputs.reads_video) as show:
         result = export(result, outputs, video=video, progress=show, stop=interruption.stop)
     if not out and not sys.stdout.isatty():
         typer.echo(result.to_json(), nl=False)
     elif not out and result.tracks:
-        Console().print(track_table(result))
+        print_tracks(result)
     typer.echo(summary(result, time.monotonic() - started), err=True)
     raise typer.Exit(interruption.exit_code or exit_code(result, fail_on_text))
 

@@ -7,9 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -19,6 +16,9 @@ def progress_bar(wanted: bool = True) -> Iterator[Callable[[float, float | None]
     if not (wanted and sys.stderr.isatty()):
         yield None
         return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
     columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}"), TimeRemainingColumn(), "left"
     with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
         task, started = bar.add_task("", total=None), time.monotonic()

@@ -5,8 +5,9 @@ frames -> sampler (calls the scorer) -> spans of block scores -> smoother -> seg
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import Executor
 
-from vidtext.core.events import Event, Reading
+from vidtext.core.events import Event, Reading, Sighting
 from vidtext.core.filters import filtered
 from vidtext.core.frames import ArrayPicture, Frame, Picture, input_size
 from vidtext.core.looks import Look, look_at
@@ -21,19 +22,30 @@ from vidtext.errors import UsageError
 
 
 class Detector:
-    """Finds the text in one stream. Push its frames in order, and flush at its end or at any break in it."""
+    """Finds the text in one stream. Push its frames in order, and flush at its end or at any break in it.
 
-    def __init__(self, scorer: Scorer, settings: Settings | None = None) -> None:
+    With a `pool` of threads it scores ahead, so its events are the same, but come sooner by the clock and later in
+    the stream. A `live` one never waits to fill a batch.
+    """
+
+    def __init__(
+        self, scorer: Scorer, settings: Settings | None = None, *, pool: Executor | None = None, live: bool = False
+    ) -> None:
         settings = settings or Settings()
         self.levels = Levels(settings.threshold or scorer.model.threshold)
         self.settings = settings.resolved(self.levels.high)
         self.scored_frames = 0
         self._scorer = scorer
-        self._sampler = Sampler(self._look, scorer.batch_size, settings.stride_s, self.levels)
+        self._sampler = Sampler(self._look, 1 if live else scorer.batch_size, settings.stride_s, self.levels, pool)
         self._smoother = Smoother(settings.stride_s / 2)
         self._segmenter = Segmenter(self.levels, settings.shortest_s, settings.max_gap)
         self._tracker = Tracker(self.levels, settings.max_gap)
         self._latest_s = -math.inf
+
+    @property
+    def on_screen(self) -> list[Sighting]:
+        """The lines that have not ended yet, as far as they have been seen."""
+        return self._tracker.on_screen
 
     def push(self, frame: Frame) -> list[Event]:
         if not self._latest_s <= frame.time_s < math.inf:
@@ -48,6 +60,7 @@ class Detector:
         return [*events, *self._segmenter.flush(), *self._tracker.flush()]
 
     def _smooth(self, spans: list[Span]) -> list[Span]:
+        self.scored_frames += len(spans)
         return [smoothed for span in spans for smoothed in self._smoother.push(span)]
 
     def _report(self, spans: list[Span]) -> list[Event]:
@@ -56,7 +69,6 @@ class Detector:
         return [*events, *(sighting for reading in readings for sighting in self._tracker.push(reading))]
 
     def _look(self, pictures: Sequence[Picture]) -> list[Look]:
-        self.scored_frames += len(pictures)
         short_side_px = self._scorer.model.short_side_px
         scaled = [ArrayPicture(picture.rgb(input_size(picture.size, short_side_px))) for picture in pictures]
         return [

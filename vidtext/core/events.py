@@ -8,6 +8,8 @@ from vidtext.core.blocks import BLOCKS, Floats, Mask
 from vidtext.core.boxes import Box
 from vidtext.core.spans import Span
 
+OWN_SHARE = 0.5  # of a line's score: with less in text blocks, it only borders on text
+
 
 def seconds(time_s: float) -> float:
     return round(float(time_s), 6)
@@ -59,6 +61,14 @@ class Reading:
     def text_scores(self) -> Floats:
         return self.span.scores * self.is_text
 
+    @property
+    def boxes(self) -> tuple[Box, ...]:
+        """Of its lines of text, as fractions of the picture."""
+        look, scores = self.span.look, self.text_scores
+        height, width = look.grey.shape
+        lines = (line for line in look.lines if (line.share * scores).max() > OWN_SHARE * line.score)
+        return tuple(line.box.scaled(1 / width, 1 / height).rounded(4) for line in lines)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sighting:
@@ -78,6 +88,7 @@ class Sighting:
     best_time: float
     sharpness: float
     series: int
+    number: int = 0  # of the line
 
     @property
     def duration_s(self) -> float:
@@ -86,6 +97,10 @@ class Sighting:
     @property
     def score(self) -> float:
         return round(float(self.block_scores.max()), 3)
+
+    @property
+    def blocks(self) -> tuple[TextBlock, ...]:
+        return text_blocks(self.block_scores)
 
 
 Event = Reading | TextStart | Segment | Sighting

@@ -1,13 +1,11 @@
 """Cuts a frame's text map into lines."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
 from vidtext.core.blocks import BLOCKS, Floats, Mask
 from vidtext.core.boxes import Box, enclosing
-from vidtext.core.scoring import MAP_STRIDE, Scores
+from vidtext.core.scoring import MAP_STRIDE, Line, Scores
 
 INK_LEVEL = 0.4  # of the text map
 CORE_LEVEL = 0.68  # of a patch's peak
@@ -17,37 +15,28 @@ WORD_GAP = 1.5  # line heights: words that are closer are one line
 BLOCK_BOXES = np.array([block.box for block in BLOCKS])
 
 
-class Line(NamedTuple):
-    """Slanted or crowded rows can be one line, so `box` may be taller than `height_px`."""
-
-    box: Box  # in pixels of the model's input
-    height_px: float
-    share: Floats  # of each block's score that is this line's
-    score: float
-
-
 def find_lines(scores: Scores, least_score: float) -> list[Line]:
-    if scores.blocks.max() < least_score:
+    if scores.blocks.max() < least_score or not (lines := scores.lines or cut_lines(scores)):
         return []
+    best = (np.array([line.share for line in lines]) * scores.blocks).max(axis=1).tolist()
+    return [line._replace(score=score) for line, score in zip(lines, best, strict=True) if score >= least_score]
+
+
+def cut_lines(scores: Scores) -> list[Line]:
+    """Every line in the maps, with no score yet."""
     text_map = scores.text_map
     patches = line_boxes(text_map)
     boxes = np.divide(patches, text_map.shape[::-1] * 2)[:, None]
     under = ((BLOCK_BOXES[:, :2] < boxes[..., 2:]) & (BLOCK_BOXES[:, 2:] > boxes[..., :2])).all(axis=2)
     peaks = under * np.array([[text_map[patch.slices].max() + 1e-6] for patch in patches], np.float32)
     shares = (peaks / np.maximum(peaks.max(axis=0), 1e-6)) ** 2  # a faint neighbour gets little of the credit
-    lines = []
-    for patch, share, score in zip(patches, shares, (shares * scores.blocks).max(axis=1).tolist(), strict=True):
-        if score >= least_score and (patch.area >= LEAST_CELLS or len(patches) == 1):
-            height_px = (
-                cv2.mean(scores.line_height[patch.scaled(0.5, 0.5).slices])[0] * min(text_map.shape) * MAP_STRIDE
-            )
+    lines, whole = [], Box(0, 0, *text_map.shape[::-1])
+    for patch, share in zip(patches, shares, strict=True):
+        if patch.area >= LEAST_CELLS or len(patches) == 1:
+            height = cv2.mean(scores.line_height[patch.scaled(0.5, 0.5).slices])[0]
             # The core of a small line can be a single cell high, which is less than its letters are.
-            box = (
-                patch.grown(0, 0.5 * (patch.height == 1))
-                .within(Box(0, 0, *text_map.shape[::-1]))
-                .scaled(MAP_STRIDE, MAP_STRIDE)
-            )
-            lines.append(Line(box, min(max(1, height_px), box.height), share, score))
+            box = patch.grown(0, 0.5 * (patch.height == 1)).within(whole).scaled(MAP_STRIDE, MAP_STRIDE)
+            lines.append(Line(box, min(max(1, height * min(text_map.shape) * MAP_STRIDE), box.height), share, 0))
     return lines
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from vidtext.core.blocks import Floats
 from vidtext.core.boxes import Box
 from vidtext.core.frames import Pixels
-from vidtext.core.lines import Line, find_lines
-from vidtext.core.scoring import Scores
+from vidtext.core.lines import find_lines
+from vidtext.core.scoring import Line, Scores
 
 
 @dataclass(frozen=True, eq=False)

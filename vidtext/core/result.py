@@ -37,9 +37,12 @@ class ModelId:
 
 @dataclass(frozen=True)
 class Effort:
+    """`timing_precision` is the longest time between the frames of a fast scan. None means exact to the frame."""
+
     device: str
     scanned_frames: int
     scored_frames: int
+    timing_precision: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from vidtext.core.blocks import Floats
+from vidtext.core.boxes import Box
 from vidtext.core.frames import Picture
 
 MAP_STRIDE = 4
@@ -20,15 +21,27 @@ class ModelInfo:
     threshold: float
 
 
+class Line(NamedTuple):
+    """Slanted or crowded rows can be one line, so `box` may be taller than `height_px`."""
+
+    box: Box  # in pixels of the model's input
+    height_px: float
+    share: Floats  # of each block's score that is this line's
+    score: float
+
+
 class Scores(NamedTuple):
     """One picture's scores. Both maps cover the whole picture as displayed."""
 
     blocks: Floats  # 0..1, in the order of `BLOCKS`
     text_map: Floats  # 0..1, a cell for every `MAP_STRIDE` pixels of the model's input
     line_height: Floats  # over the picture's short side, a cell for every 8 x 8; meaningful only on text
+    lines: list[Line] | None = None  # all that are in the maps, if the scorer has had to find them
 
 
 class Scorer(Protocol):
+    """Several threads may call one scorer at once."""
+
     @property
     def model(self) -> ModelInfo: ...
 

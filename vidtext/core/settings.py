@@ -10,6 +10,13 @@ TIME_SLACK_S = 0.0015  # Matroska rounds each timestamp to a millisecond
 SHORTEST_TEXT_S = 0.2
 
 
+def parse_area(text: str) -> list[float]:
+    try:
+        return [float(edge) for edge in text.strip("[]() ").split(",")]
+    except ValueError:
+        raise UsageError(f"an area is four numbers, such as 0,0.8,1,1, not {text}") from None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """Times are in seconds.
@@ -58,3 +65,18 @@ class Settings:
     def resolved(self, threshold: float) -> "Settings":
         """With no None left."""
         return replace(self, threshold=threshold, min_duration=self.shortest_s)
+
+
+@dataclass(frozen=True)
+class Window:
+    """Which of a file's frames to look at: those between two times, or with `fast` only the key frames there."""
+
+    start: float = 0
+    end: float | None = None
+    fast: bool = False
+
+    def check(self, settings: Settings) -> None:
+        if not 0 <= self.start < (math.inf if self.end is None else self.end):
+            raise UsageError(f"the start is 0 or more and before the end, not {self.start} with an end of {self.end}")
+        if self.fast and settings.every_frame:
+            raise UsageError("a fast scan looks at key frames only, so it cannot score every frame")

@@ -20,8 +20,8 @@ from numpy.typing import NDArray
 from vidtext.core.blocks import Mask
 from vidtext.core.boxes import Box, enclosing
 from vidtext.core.frames import Pixels
-from vidtext.core.lines import Line
 from vidtext.core.looks import Look
+from vidtext.core.scoring import Line
 
 SAME_WITHIN_LEVELS = 24  # of grey: a codec's noise
 LOST_BELOW = 0.4  # of a stroke's former strength

@@ -13,8 +13,8 @@ import numpy as np
 from vidtext.core.blocks import Floats
 from vidtext.core.boxes import Box, enclosing
 from vidtext.core.events import Reading, Sighting, seconds
-from vidtext.core.lines import Line
 from vidtext.core.looks import Look
+from vidtext.core.scoring import Line
 from vidtext.core.settings import SHORTEST_TEXT_S, TIME_SLACK_S
 from vidtext.core.spans import Levels, Span
 from vidtext.core.strokes import Match, likeness, match, match_anew, sharpness
@@ -32,8 +32,8 @@ REMEMBERED_LINES, BOXES_KEPT = 32, 64
 class Followed:
     """`anchor` is an earlier view of the same words, against which a dissolve shows."""
 
-    def __init__(self, span: Span, line: Line, scores: Floats, series: int, ticks: int) -> None:
-        self.series, self.ticks = series, ticks
+    def __init__(self, span: Span, line: Line, scores: Floats, number: int, series: int, ticks: int) -> None:
+        self.number, self.series, self.ticks = number, series, ticks
         self.first = self.last = self.best = self.anchor = span
         self.line = self.anchor_line = line
         self.scores, self.sharpness = scores, sharpness(line, span.look)
@@ -101,6 +101,7 @@ class Followed:
             best_time=seconds(self.best.start_s),
             sharpness=self.sharpness,
             series=self.series,
+            number=self.number,
         )
 
 
@@ -109,7 +110,11 @@ class Tracker:
         self._levels, self._max_gap_s = levels, max_gap_s
         self._followed: list[Followed] = []
         self._ended: deque[Followed] = deque(maxlen=REMEMBERED_LINES)
-        self._series = count()
+        self._numbers = count()
+
+    @property
+    def on_screen(self) -> list[Sighting]:
+        return [followed.sighting() for followed in self._followed if self._is_sure(followed)]
 
     def push(self, reading: Reading) -> list[Sighting]:
         span, text_scores = reading.span, reading.text_scores
@@ -122,7 +127,7 @@ class Tracker:
             missed = followed.last is not span and span.end_s - followed.last.end_s >= self._max_gap_s - TIME_SLACK_S
             (kept if goes_on and not missed else ended).append(followed)
         sightings = self._end(ended)
-        self._followed = kept + [Followed(span, line, scores[line.box], *self._series_of(span, line)) for line in free]
+        self._followed = kept + [self._begin(span, line, scores[line.box]) for line in free]
         return sightings
 
     def flush(self) -> list[Sighting]:
@@ -155,12 +160,13 @@ class Tracker:
         self._ended.extend(followed for followed in sure if not followed.moving)
         return [followed.sighting() for followed in sure]
 
-    def _series_of(self, span: Span, line: Line) -> tuple[int, int]:
+    def _begin(self, span: Span, line: Line, scores: Floats) -> Followed:
         """A line that mostly repeats an earlier one in its place carries on that one's series, as a clock does."""
+        number = next(self._numbers)
         for earlier in reversed(self._ended):
             if is_next_tick(earlier, span, line.box) or is_mostly_repeated(earlier, span.look, line):
-                return earlier.series, earlier.ticks + 1
-        return next(self._series), 0
+                return Followed(span, line, scores, number, earlier.series, earlier.ticks + 1)
+        return Followed(span, line, scores, number, number, 0)
 
 
 def is_next_tick(earlier: Followed, span: Span, box: Box) -> bool:

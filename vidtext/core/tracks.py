@@ -8,18 +8,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vidtext.core.boxes import Box, enclosing
-from vidtext.core.events import Event, Segment, Sighting, text_blocks
+from vidtext.core.events import Event, Segment, Sighting
 from vidtext.core.settings import SHORTEST_TEXT_S, TIME_SLACK_S, Settings
 
 PERSISTENT_FROM_S, PERSISTENT_SHARE = 10, 0.8
 ALWAYS_PERSISTENT_FROM_S = 120
 TOGETHER_WITHIN_S = 0.13  # the rows of one caption fade into view a few frames apart
+ONE_ROW_BELOW = 1.5  # line heights
 MOVING_GAP_S = 1  # between the items of a crawl, or the blocks of a credit roll
 
 
 @dataclass(frozen=True, slots=True)
 class Track:
-    """One piece of text in one place. `box` is in fractions of the picture, and `text` is None until it is read."""
+    """One piece of text in one place. `text` is None until it is read.
+
+    `box` and `line_height` are fractions of the picture. Results of version 0.1 have no `line_height`.
+    """
 
     id: int
     start: float
@@ -32,6 +36,17 @@ class Track:
     moving: bool
     best_time: float
     text: str | None = None
+    line_height: float | None = None
+
+    @classmethod
+    def of(cls, seen: Sighting, number: int, persistent: bool) -> "Track":
+        when = seen.start, seen.end, seen.first_frame, seen.last_frame
+        kind = persistent, seen.moving, seen.best_time
+        return cls(number, *when, seen.score, seen.box.rounded(4), *kind, line_height=round(seen.line_height, 4))
+
+    @property
+    def is_one_row(self) -> bool:
+        return self.box.height < ONE_ROW_BELOW * (self.line_height or 0)
 
 
 def build_tracks(
@@ -56,7 +71,9 @@ def build_tracks(
             series[seen.series].append(seen)
     staying, passing = [], []
     for lines in series.values():
-        if stays(still := [seen for seen in lines if not seen.moving], scanned_s):
+        still = [seen for seen in lines if not seen.moving]
+        shown_s = sum(run.duration_s for run in runs_of(still, max_gap_s=0))
+        if still and stays(shown_s, merged(still).duration_s, scanned_s):
             longest = max(still, key=lambda seen: seen.duration_s)
             staying.append(replace(merged(still), box=longest.box, best_time=longest.best_time))
             lines = [seen for seen in lines if seen.moving]
@@ -66,13 +83,8 @@ def build_tracks(
     found.sort(key=lambda pair: (pair[0].start, pair[0].box.y0, pair[0].box.x0))
     if settings.ignore_persistent and staying:
         runs = runs_of((seen for seen, stays in found if not stays), settings.max_gap)
-        segments = [
-            Segment(s.start, s.end, s.first_frame, s.last_frame, s.score, text_blocks(s.block_scores)) for s in runs
-        ]
-    return [
-        Track(n, s.start, s.end, s.first_frame, s.last_frame, s.score, s.box.rounded(4), stays, s.moving, s.best_time)
-        for n, (s, stays) in enumerate(found, 1)
-    ], segments
+        segments = [Segment(s.start, s.end, s.first_frame, s.last_frame, s.score, s.blocks) for s in runs]
+    return [Track.of(seen, number, stays) for number, (seen, stays) in enumerate(found, 1)], segments
 
 
 def runs_of(sightings: Iterable[Sighting], max_gap_s: float) -> list[Sighting]:
@@ -86,10 +98,10 @@ def runs_of(sightings: Iterable[Sighting], max_gap_s: float) -> list[Sighting]:
     return runs
 
 
-def stays(series: Sequence[Sighting], scanned_s: float) -> bool:
-    shown_s = sum(run.duration_s for run in runs_of(series, max_gap_s=0)) + TIME_SLACK_S
+def stays(shown_s: float, first_to_last_s: float, scanned_s: float) -> bool:
+    shown_s += TIME_SLACK_S
     if shown_s >= ALWAYS_PERSISTENT_FROM_S:
-        return shown_s >= PERSISTENT_SHARE * merged(series).duration_s
+        return shown_s >= PERSISTENT_SHARE * first_to_last_s
     return shown_s >= max(PERSISTENT_FROM_S, PERSISTENT_SHARE * scanned_s)
 
 

@@ -2,94 +2,23 @@
 
 import logging
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from threading import Event as Signal
 
 import av
 
 from vidtext.core.result import Result
-from vidtext.errors import OutputError, SourceError, UsageError
-from vidtext.extras import needs_extra
-from vidtext.files import check_output, is_device, replacing, write_atomically
+from vidtext.errors import OutputError, SourceError
+from vidtext.files import replacing, write_atomically
+from vidtext.locations import is_url
 from vidtext.runners.file import Progress
+from vidtext.runners.outputs import VIDEO_SUFFIXES, Outputs, load_reader
 from vidtext.runners.rereading import Rereading, Stopped
 from vidtext.sinks.drawing import Painter, encoded
-from vidtext.sources.opening import is_url
+from vidtext.sources.prefetch import prefetch
 
 log = logging.getLogger(__name__)
-
-TEXT_SUFFIXES = ".json", ".srt", ".vtt", ".edl", ".csv"
-VIDEO_SUFFIXES = ".mp4", ".mkv"
-PICTURE_SUFFIXES = ".html", ".png", *VIDEO_SUFFIXES
-
-
-@dataclass(frozen=True)
-class Outputs:
-    """What to make of a result.
-
-    paths: files, each in the format of its suffix.
-    stills: a folder for each track's best still.
-    whole_frames, videosubfinder_names: stills are not cropped; they are named as VideoSubFinder names them.
-    per_frame: a .csv has a row for each frame, not for each track.
-    blank: an overlay blacks out all but the text blocks.
-    ocr: read each track's words.
-    """
-
-    paths: Sequence[str | Path] = ()
-    stills: str | Path | None = None
-    whole_frames: bool = False
-    videosubfinder_names: bool = False
-    per_frame: bool = False
-    blank: bool = False
-    ocr: bool = False
-
-    @property
-    def suffixes(self) -> dict[Path, str]:
-        """A device or a pipe gets JSON."""
-        return {
-            path: ".json" if is_device(path) and not path.suffix else path.suffix.lower()
-            for path in map(Path, self.paths)
-        }
-
-    @property
-    def needs_stills(self) -> bool:
-        return bool(self.stills or self.ocr or ".html" in self.suffixes.values())
-
-    def needs_video(self, suffix: str) -> bool:
-        return suffix in PICTURE_SUFFIXES or (suffix == ".csv" and self.per_frame)
-
-    @property
-    def reads_video(self) -> bool:
-        return self.needs_stills or any(map(self.needs_video, self.suffixes.values()))
-
-    def check(self, video: str, *other_inputs: str | Path) -> None:
-        """Fail now, and not after the scan, if anything cannot or must not be written."""
-        for path, suffix in self.suffixes.items():
-            check_output(path, ["/dev/stdin" if video == "-" else video, *other_inputs])
-            if suffix not in TEXT_SUFFIXES + PICTURE_SUFFIXES:
-                raise UsageError(
-                    f"{path}: an output's name ends in one of {' '.join(TEXT_SUFFIXES + PICTURE_SUFFIXES)}"
-                )
-            if suffix in VIDEO_SUFFIXES and path.is_file() and path.stat().st_size:
-                from vidtext.sinks.overlay import is_overlay
-
-                if not is_overlay(path):
-                    raise OutputError(f"{path}: is a video that vidtext did not make, and will not be overwritten")
-        if self.reads_video and (video == "-" or is_device(Path(video))):
-            raise UsageError("pictures, --ocr and --per-frame read the video twice, so it cannot come from a pipe")
-        if self.stills:
-            missing = [
-                folder for folder in (Path(self.stills), *Path(self.stills).parents) if not os.path.exists(folder)
-            ]
-            if missing:
-                check_output(missing[-1])
-            elif not (os.path.isdir(self.stills) and os.access(self.stills, os.W_OK)):
-                raise OutputError(f"{self.stills}: is not a folder that can be written to")
-        if self.ocr:
-            with needs_extra("ocr"):
-                import vidtext.scorers.reader  # noqa: F401
 
 
 def export(
@@ -131,16 +60,12 @@ class Export:
         from vidtext.sinks.stills import crop, still_name, thumbnail
 
         outputs, words = self._outputs, {}
-        if outputs.ocr:
-            from vidtext.scorers.reader import Reader
-
-            reader = Reader()
         if outputs.stills:
             Path(outputs.stills).mkdir(parents=True, exist_ok=True)
-        for track, pixels in self._video.best_stills():
+        for track, pixels in prefetch(self._video.best_stills(), Signal()):
             cropped = crop(pixels, track)
             self._thumbnails[track.id] = thumbnail(cropped)
-            words[track.id] = reader.read(cropped) if outputs.ocr else track.text
+            words[track.id] = load_reader().read(cropped, track.is_one_row) if outputs.ocr else track.text
             # VideoSubFinder's readers make a subtitle of every file.
             if outputs.stills and not (track.persistent and outputs.videosubfinder_names):
                 path = Path(outputs.stills, still_name(track, outputs.videosubfinder_names))

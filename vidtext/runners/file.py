@@ -3,7 +3,8 @@
 import math
 import os
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from threading import Event as Signal
 
@@ -13,15 +14,19 @@ from vidtext.core.events import Event, Reading, Segment, seconds
 from vidtext.core.frames import Frame
 from vidtext.core.result import Effort, ModelId, Result, Source
 from vidtext.core.scoring import Scorer
-from vidtext.core.settings import TIME_SLACK_S, Settings
+from vidtext.core.settings import TIME_SLACK_S, Settings, Window
 from vidtext.core.timeline import Timeline
 from vidtext.core.tracks import build_tracks
+from vidtext.cores import usable_cores
 from vidtext.errors import UsageError
 from vidtext.scorers import open_scorer
+from vidtext.sources.decoding import Unread
 from vidtext.sources.prefetch import prefetch
-from vidtext.sources.video import Unread, Video
+from vidtext.sources.video import Video
 
 Progress = Callable[[float, float | None], None]
+
+MOST_SCORING_THREADS = 4  # the Python between the network's runs cannot feed more
 
 
 def scan(
@@ -33,40 +38,50 @@ def scan(
     scorer: Scorer | None = None,
     progress: Progress | None = None,
     stop: Signal | None = None,
+    fast: bool = False,
+    threads: int | None = None,
 ) -> Result:
-    """Find the text in a video file, an image, a URL, or `-` for standard input.
+    """Find the text in a video file, an image, a URL, a `gst:` pipeline, or `-` for standard input.
 
     start, end: scan only the frames on screen between these times, in seconds.
     scorer: from `open_scorer`, to choose the model and the device, or to load them once for many scans.
     progress: called with the seconds reached and the seconds to reach, if known.
     stop: set it, from any thread, to get what was found so far, marked incomplete.
+    fast: look at key frames only. `run.timing_precision` says how far apart they were.
+    threads: for decoding and for scoring. By default they suit the machine's cores.
     """
-    if not 0 <= start < (math.inf if end is None else end):
-        raise UsageError(f"the start is 0 or more and before the end, not {start} with an end of {end}")
-    video, stop = Video(os.fspath(path)), stop or Signal()
-    job = Scan(video, scorer or open_scorer(), settings, start, math.inf if end is None else end)
-    with closing(prefetch(video.read(), stop)) as items:
-        for item in items:
+    window = Window(start, end, fast)
+    window.check(settings or Settings())
+    video, stop = Video(os.fspath(path), threads), stop or Signal()
+    with ExitStack() as stack:
+        scorers = threads or min(usable_cores(), MOST_SCORING_THREADS)
+        pool = stack.enter_context(ThreadPoolExecutor(scorers, "vidtext-score")) if scorers > 1 else None
+        job = Scan(video, scorer or open_scorer(), settings, window, pool)
+        for item in stack.enter_context(closing(prefetch(video.read([start] if start else (), fast), stop))):
             if not job.take(item):
                 break
             if progress:
                 progress(job.reached_s, job.goal_s)
-    return job.finish(stopped=stop.is_set())
+        return job.finish(stopped=stop.is_set())
 
 
 class Scan:
     """Feeds the detector the frames in the window, and gathers what it finds."""
 
-    def __init__(self, video: Video, scorer: Scorer, settings: Settings | None, start_s: float, end_s: float) -> None:
-        self._video, self._scorer, self._start_s, self._end_s = video, scorer, start_s, end_s
-        self._detector = Detector(scorer, settings)
+    def __init__(
+        self, video: Video, scorer: Scorer, settings: Settings | None, window: Window, pool: Executor | None
+    ) -> None:
+        self._video, self._scorer, self._window = video, scorer, window
+        self._start_s, self._end_s = window.start, window.end or math.inf
+        self._detector = Detector(scorer, settings, pool=pool)
         self._timeline = Timeline(self._detector.levels)
         self._found: list[Event] = []
         self._unread: list[tuple[float, float]] = []
         self._opening: Frame | None = None  # the frame on screen at the start, known only once the next has come
         self._frames = self._scanned_frames = 0
         self._left_early = False
-        self.reached_s = 0.0
+        self.reached_s = self._longest_s = 0.0
+        self._pushed_s: float | None = None
 
     @property
     def goal_s(self) -> float | None:
@@ -101,15 +116,15 @@ class Scan:
                 f"{video.name}: ends at {seconds(self.reached_s)} s, before the start of {self._start_s} s"
             )
         duration_s = max(self.reached_s, video.stated_s or 0) if stopped or self._left_early else self.reached_s
-        window = {"start": self._start_s, "end": self._end_s if self._end_s < math.inf else None}
         settings, scanned = self._detector.settings, self._timeline.stretches
         tracks, segments = build_tracks(self._found, sum(end - start for start, end in scanned), settings)
         timing = video.frame_rate, seconds(video.first_frame_s)
+        precision_s = seconds(self._longest_s) if self._window.fast else None
         return Result(
             source=Source(video.name, seconds(duration_s), *video.size, self._frames, *timing, video.timecode),
             model=ModelId(model.name, model.sha256),
-            settings=asdict(settings) | window,
-            run=Effort(self._scorer.device, self._scanned_frames, self._detector.scored_frames),
+            settings=asdict(settings) | asdict(self._window),
+            run=Effort(self._scorer.device, self._scanned_frames, self._detector.scored_frames, precision_s),
             status="incomplete" if self._unread else "complete",
             unread=self._unread,
             summary=summarise(scanned, segments, tracks, settings, whole=not self._unread),
@@ -126,11 +141,13 @@ class Scan:
     def _close_stretch(self) -> None:
         if self.reached_s > self._start_s:
             self._open_window()
-        self._opening = None
+        self._opening = self._pushed_s = None
         self._gather(self._detector.flush())
 
     def _push(self, frame: Frame) -> None:
         self._scanned_frames += 1
+        since_s = 0 if self._pushed_s is None else frame.time_s - self._pushed_s
+        self._longest_s, self._pushed_s = max(self._longest_s, since_s, frame.duration_s), frame.time_s
         self._gather(self._detector.push(frame))
 
     def _gather(self, events: Iterable[Event]) -> None:

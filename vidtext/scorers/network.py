@@ -13,8 +13,8 @@ import numpy as np
 from vidtext.core.blocks import FINEST, GRIDS, Floats
 from vidtext.core.boxes import Box
 from vidtext.core.frames import Picture, Pixels, input_size
-from vidtext.core.lines import Line, find_lines
-from vidtext.core.scoring import ModelInfo, Scores
+from vidtext.core.lines import cut_lines, find_lines
+from vidtext.core.scoring import Line, ModelInfo, Scores
 
 DOUBTFUL_FROM, SURE_FROM = 0.25, 0.97
 MOST_CROPS = 3  # a picture
@@ -32,7 +32,7 @@ class NetworkScorer(ABC):
 
     def score(self, pictures: Sequence[Picture]) -> list[Scores]:
         scaled = [picture.rgb(input_size(picture.size, self.model.short_side_px)) for picture in pictures]
-        firsts = self.run(scaled)
+        firsts = [s._replace(lines=cut_lines(s)) if s.blocks.max() >= DOUBTFUL_FROM else s for s in self.run(scaled)]
         found = [sorted(find_lines(scores, DOUBTFUL_FROM), key=lambda line: -line.score) for scores in firsts]
         doubtful = [[line for line in lines if line.score < SURE_FROM][:MOST_CROPS] for lines in found]
         crops = [crop(pixels, line) for pixels, lines in zip(scaled, doubtful, strict=True) for line in lines]

@@ -1,21 +1,60 @@
-"""Draws a result's text blocks and track boxes on the frames of its video."""
+"""Draws text blocks and boxes on a picture, in place, in RGB or on one plane of any other layout."""
 
 from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from vidtext.core.blocks import BLOCKS
 from vidtext.core.boxes import Box
+from vidtext.core.events import Reading
 from vidtext.core.frames import Pixels
 from vidtext.core.result import Result
+
+Colour = Sequence[float]
 
 BLOCK_RGB, TRACK_RGB, PERSISTENT_RGB = (255, 40, 160), (60, 255, 120), (255, 200, 40)
 DARKEST_SHADE = 0.3
 
 
+class Marks(NamedTuple):
+    """Blocks with their scores, coarse to fine, and boxes with their colours. All are fractions of the picture."""
+
+    blocks: list[tuple[Box, float]]
+    boxes: list[tuple[Box, Colour]]
+
+    @classmethod
+    def of(cls, reading: Reading) -> "Marks":
+        scores = reading.text_scores
+        blocks = [(Box(*BLOCKS[n].box), float(scores[n])) for n in np.flatnonzero(scores)]
+        return cls(blocks, [(box, TRACK_RGB) for box in reading.boxes])
+
+    def draw(self, plane: Pixels, channels_of: Callable[[Colour], Colour] = tuple) -> None:
+        """`plane` is (height, width, channels), and `channels_of` gives their values for an RGB colour."""
+        height, width = plane.shape[:2]
+        blocks = [(box.scaled(width, height).rounded(0), score) for box, score in self.blocks]
+        tint, line_px = channels_of(BLOCK_RGB), max(1, round(min(width, height) / 360))
+        # Each from the original, so that shades do not pile up.
+        for box, patch in [(box, shaded(plane[box.slices], tint, score)) for box, score in blocks]:
+            plane[box.slices] = patch
+        for box, _ in blocks:
+            outline(plane, box, tint, line_px)
+        for box, rgb in self.boxes:
+            outline(plane, box.scaled(width, height).grown(4 * line_px, 4 * line_px), channels_of(rgb), 2 * line_px)
+
+    def alone(self, pixels: Pixels) -> Pixels:
+        """Black but for the blocks."""
+        kept = np.zeros_like(pixels)
+        for box, _ in self.blocks:
+            area = box.scaled(*pixels.shape[1::-1]).rounded(0).slices
+            kept[area] = pixels[area]
+        return kept
+
+
 class Painter:
-    """`blank` blacks out all but the text blocks, and draws nothing."""
+    """Marks the frames of a result's video. `blank` blacks out all but the text blocks, and draws nothing."""
 
     def __init__(self, result: Result, blank: bool) -> None:
         self._result, self._blank = result, blank
@@ -23,36 +62,28 @@ class Painter:
         self._track_frames = np.array([(track.first_frame, track.last_frame) for track in result.tracks]).reshape(-1, 2)
 
     def paint(self, pixels: Pixels, frame: int) -> Pixels:
-        height, width = pixels.shape[:2]
         digits = self._result.timeline[bisect_right(self._firsts, frame) - 1].blocks
-        blocks = [
-            (Box(*block.box).scaled(width, height).rounded(0), int(n))
-            for block, n in zip(BLOCKS, digits, strict=False)
-            if n != "0"
-        ]
-        painted = np.zeros_like(pixels) if self._blank else pixels.copy()
-        for box, ninths in blocks:  # coarse to fine, each from the original, so that shades do not pile up
-            painted[box.slices] = pixels[box.slices] if self._blank else shaded(pixels[box.slices], ninths / 9)
+        shown = np.flatnonzero((self._track_frames[:, 0] <= frame) & (frame <= self._track_frames[:, 1]))
+        tracks = [self._result.tracks[n] for n in shown]
+        marks = Marks(
+            [(Box(*block.box), int(n) / 9) for block, n in zip(BLOCKS, digits, strict=False) if n != "0"],
+            [(track.box, PERSISTENT_RGB if track.persistent else TRACK_RGB) for track in tracks],
+        )
         if self._blank:
-            return painted
-        line_px = max(1, round(min(width, height) / 360))
-        for box, _ in blocks:
-            outline(painted, box, BLOCK_RGB, line_px)
-        for n in np.flatnonzero((self._track_frames[:, 0] <= frame) & (frame <= self._track_frames[:, 1])):
-            track = self._result.tracks[n]
-            box = track.box.scaled(width, height).grown(3 * line_px, 3 * line_px)
-            outline(painted, box, PERSISTENT_RGB if track.persistent else TRACK_RGB, 2 * line_px)
+            return marks.alone(pixels)
+        marks.draw(painted := pixels.copy())
         return painted
 
 
-def shaded(pixels: Pixels, score: float) -> Pixels:
+def shaded(patch: Pixels, tint: Colour, score: float) -> Pixels:
     shade = DARKEST_SHADE * score
-    return cv2.transform(pixels, np.column_stack([np.eye(3) * (1 - shade), np.multiply(BLOCK_RGB, shade)]))
+    mixing = np.column_stack([np.eye(len(tint)) * (1 - shade), np.multiply(tint, shade)])
+    return cv2.transform(patch, mixing).reshape(patch.shape)
 
 
-def outline(pixels: Pixels, box: Box, rgb: tuple[int, int, int], line_px: int) -> None:
-    rows, cols = box.within(Box(0, 0, *pixels.shape[1::-1])).slices
-    cv2.rectangle(pixels, (cols.start, rows.start), (cols.stop - 1, rows.stop - 1), rgb, line_px)
+def outline(plane: Pixels, box: Box, colour: Colour, line_px: int) -> None:
+    area = plane[box.slices]
+    area[:line_px] = area[-line_px:] = area[:, :line_px] = area[:, -line_px:] = colour
 
 
 def encoded(pixels: Pixels, suffix: str, quality: int = 95) -> bytes:

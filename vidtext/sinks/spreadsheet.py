@@ -9,7 +9,7 @@ from typing import BinaryIO
 from vidtext.core.events import seconds
 from vidtext.core.frames import Frame
 from vidtext.core.result import Result
-from vidtext.sources.video import Unread
+from vidtext.sources.decoding import Unread
 
 Row = Iterable[object]
 FORMULA_SIGNS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")

@@ -1,8 +1,5 @@
 """A result for people to read."""
 
-from rich.table import Column, Table
-from rich.text import Text
-
 from vidtext.core.result import Result
 from vidtext.core.tracks import Track
 
@@ -21,14 +18,18 @@ def place(track: Track) -> str:
     return where + ", persistent" * track.persistent + ", moving" * track.moving
 
 
-def track_table(result: Result) -> Table:
+def print_tracks(result: Result) -> None:
+    from rich.console import Console  # slow to load, and of no use in a pipe
+    from rich.table import Column, Table
+    from rich.text import Text
+
     numbers = (Column(name, justify="right", no_wrap=True) for name in ("track", "start", "end", "frames", "score"))
     has_words = any(track.text for track in result.tracks)
     table = Table(*numbers, "where", *["text"] * has_words, box=None)
     for t in result.tracks:
         cells = str(t.id), clock(t.start), clock(t.end), f"{t.first_frame}-{t.last_frame}", f"{t.score:.2f}", place(t)
         table.add_row(*cells, *[Text(t.text or "")] * has_words)
-    return table
+    Console().print(table)
 
 
 def counted(count: int, noun: str) -> str:
@@ -41,6 +42,10 @@ def summary(result: Result, elapsed_s: float) -> str:
     found = f"{counted(len(result.tracks), 'track')} and {counted(len(result.segments), 'segment')}"
     took = f"took {elapsed_s:.1f} s on {result.run.device}"
     lines = [f"{found}, {text_s:.1f} s of text in the {scanned_s:.1f} s scanned; {took}"]
+    if result.run.timing_precision:
+        lines.append(
+            f"fast scan: times are right to {result.run.timing_precision:.1f} s, and briefer text can be missed"
+        )
     if any(track.persistent for track in result.tracks) and not result.settings["ignore_persistent"]:
         lines.append(
             "hint: some text stays on screen, as a logo does; --ignore-persistent leaves it out of the segments"

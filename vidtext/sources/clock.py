@@ -12,6 +12,7 @@ class Clock:
         self._interval_s = interval_s
         self._latest_s: float | None = None
         self._end_s = 0.0
+        self.restarts = 0
 
     @property
     def started(self) -> bool:
@@ -23,6 +24,7 @@ class Clock:
         if stamp_s is not None:
             if self._offset_s is None or stamp_s + self._offset_s < (self._latest_s or 0) - RESTART_S:
                 self._offset_s = self._end_s - stamp_s
+                self.restarts += self.started
             time_s = max(0, stamp_s + self._offset_s)
         if self._latest_s is not None:
             if time_s > self._latest_s:

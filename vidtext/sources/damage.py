@@ -41,7 +41,7 @@ class Damage:
         self._previous: av.Packet[Any] | None = None
         self._interval = math.inf
         self._started = False  # a recording may begin between key frames, and that is no damage
-        self._spoilt = False
+        self._spoilt = self._broken_off = False
         self._spoilt_stamps: list[int] = []
         self._latest_stamp = self._resumed_stamp = -math.inf
 
@@ -65,6 +65,16 @@ class Damage:
     def see_error(self) -> None:
         self._spoilt |= self._started
 
+    def see_skip(self) -> None:
+        self._previous, self._next_byte = None, math.inf
+
+    def see_break(self) -> None:
+        """Reading has failed. The frames that the decoder still holds are sound."""
+        self._broken_off = self._started
+
+    def forget_before(self, stamp: int | None) -> None:
+        self._spoilt_stamps = [spoilt for spoilt in self._spoilt_stamps if stamp is None or spoilt >= stamp]
+
     def is_stale(self, frame: VideoFrame) -> bool:
         """Whether the decoder kept this frame from before some damage, and lets it go only after later ones."""
         if frame.pts is None or self._is_broadcast:
@@ -84,7 +94,7 @@ class Damage:
     def ends_badly(self, frame_s: float) -> bool:
         """Whether the stream stopped in damage, or well before the end that its header gives."""
         cut_short = self._promised_s - self._delivered_s > END_SLACK_S + frame_s and self._delivered_s > 0
-        return self._spoilt or bool(self._spoilt_stamps) or cut_short
+        return self._spoilt or self._broken_off or bool(self._spoilt_stamps) or cut_short
 
     def _lost_since(self, previous: "av.Packet[Any]", packet: "av.Packet[Any]") -> bool:
         if packet.dts is None or previous.dts is None:

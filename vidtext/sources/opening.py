@@ -4,7 +4,8 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
@@ -13,25 +14,17 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
+from vidtext.cores import usable_cores
 from vidtext.errors import SourceError
+from vidtext.locations import PIPELINE_PREFIX, is_url, public_name
 
 STDIN = "-"
 LARGEST_SIDE_PX = 16384
 MOST_PIXELS = 8192 * 8192
 SIZE_LIMIT = f"{LARGEST_SIDE_PX} pixels a side and {MOST_PIXELS // 10**6} million in all"
 NETWORK_TIMEOUT_S = 20
+SPARE_THREADS, MOST_THREADS = 2, 16  # frame threads wait for each other, so a few more than cores keep those busy
 TEXT_ART_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg plays a text file as a video of itself
-
-
-def is_url(location: str) -> bool:
-    return bool(re.match(r"[a-zA-Z][\w+.-]+://", location)) and not os.path.exists(location)
-
-
-def public_name(location: str) -> str:
-    """A URL loses its user, password and query, where tokens go."""
-    if not is_url(location):
-        return location
-    return re.sub(r"\?.*", "?***", re.sub(r"://.*@", "://***@", location))
 
 
 def check_size(width: int, height: int, name: str) -> None:
@@ -39,23 +32,48 @@ def check_size(width: int, height: int, name: str) -> None:
         raise SourceError(f"{name}: its picture is {width}x{height}, and the limit is {SIZE_LIMIT}")
 
 
+class HopelessError(SourceError):
+    """Trying again will not help."""
+
+
 @contextmanager
-def open_video(location: str) -> Iterator[tuple[InputContainer, VideoStream]]:
-    name = public_name(location)
+def open_video(
+    location: str,
+    threads: int | None = None,
+    options: Mapping[str, str] = {},
+    timeout_s: float = NETWORK_TIMEOUT_S,
+    name: str = "",
+) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """`options` are FFmpeg's, and `name` stands for the location in errors."""
+    name, deadline_s = name or public_name(location), time.monotonic() + timeout_s
     with ExitStack() as stack:
         try:
-            container = stack.enter_context(_open(location, stack))
-        except av.InvalidDataError:
-            cause = "is empty" if os.path.isfile(location) and not os.path.getsize(location) else None
-            raise SourceError(f"{name}: {cause or 'not a video or an image, or its header is missing'}") from None
+            container = stack.enter_context(_open(location, stack, dict(options), timeout_s))
         except (av.FFmpegError, OSError) as error:  # not chained: its text holds the whole URL
-            cause = "no answer in time" if isinstance(error, av.ExitError) else error.strerror
-            raise SourceError(f"{name}: {cause}") from None
-        yield container, _main_stream(container, name)
+            raise _explained(error, location, name, timed_out=time.monotonic() > deadline_s) from None
+        stream = _main_stream(container, name)
+        stream.cctx.thread_type = "AUTO"  # PyAV's default uses one thread on most files
+        stream.cctx.thread_count = threads or min(usable_cores() + SPARE_THREADS, MOST_THREADS)
+        yield container, stream
 
 
-def _open(location: str, stack: ExitStack) -> InputContainer:
-    options = {"max_pixels": str(MOST_PIXELS)}  # probing decodes a frame
+def _explained(error: av.FFmpegError | OSError, location: str, name: str, timed_out: bool) -> SourceError:
+    if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
+        return HopelessError(f"{name}: the server refused the user name, password or token")
+    if isinstance(error, av.ProtocolNotFoundError):
+        return HopelessError(f"{name}: {error.strerror}")
+    if is_url(location) and timed_out:
+        return SourceError(f"{name}: no answer in time")
+    if isinstance(error, av.InvalidDataError):
+        empty = os.path.isfile(location) and not os.path.getsize(location)
+        return SourceError(f"{name}: {'is empty' if empty else 'not a video or an image, or its header is missing'}")
+    if re.match(r"\w+(src|bin3?) (.* )?! ", location) and not os.path.exists(location):
+        return SourceError(f"no such file; to use a GStreamer pipeline, put {PIPELINE_PREFIX} before it")
+    return SourceError(f"{name}: {error.strerror}")
+
+
+def _open(location: str, stack: ExitStack, options: dict[str, str], timeout_s: float) -> InputContainer:
+    options["max_pixels"] = str(MOST_PIXELS)  # probing decodes a frame
     target: str | IO[bytes] = location
     if location == STDIN:
         target = _seekable_if_needed(stack)
@@ -63,8 +81,7 @@ def _open(location: str, stack: ExitStack) -> InputContainer:
     elif not is_url(location):
         target = f"file:{location}"  # or a colon in the name would start a protocol
         options["pattern_type"] = "none"  # or `%d` in the name would mean an image sequence
-    timeout = NETWORK_TIMEOUT_S if is_url(location) else None
-    return av.open(target, "r", options=options, timeout=timeout)
+    return av.open(target, "r", options=options, timeout=timeout_s if is_url(location) else None)
 
 
 def _seekable_if_needed(stack: ExitStack) -> IO[bytes]:
@@ -92,5 +109,4 @@ def _main_stream(container: InputContainer, name: str) -> VideoStream:
         raise SourceError(f"{name}: there is no decoder for its video")
     check_size(stream.cctx.width, stream.cctx.height, name)
     stream.cctx.options = {"max_pixels": str(MOST_PIXELS)}
-    stream.cctx.thread_type = "AUTO"  # PyAV's default uses one thread on most files
     return stream

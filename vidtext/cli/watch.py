@@ -1,0 +1,104 @@
+"""`vidtext watch`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vidtext.cli.options import Device, Model, duration_option, output_option, settings_options, with_options
+from vidtext.cli.terminal import Interruption
+from vidtext.core.settings import Settings
+from vidtext.errors import UsageError
+
+if TYPE_CHECKING:
+    from vidtext.core.notices import Notice
+
+
+@with_options(settings=settings_options)
+def watch(
+    urls: Annotated[list[str] | None, typer.Argument(help="RTSP or other URLs, files, or gst:PIPELINE.")] = None,
+    *,
+    config: Annotated[Path | None, typer.Option(help="A TOML file of named streams.")] = None,
+    duration: Annotated[float | None, duration_option("Stop after this long.")] = None,
+    transport: Annotated[str, typer.Option(help="For RTSP: tcp or udp.")] = "tcp",
+    settings: Settings,
+    out: Annotated[Path | None, output_option(help="Append the events here. Default: standard output.")] = None,
+    webhook: Annotated[
+        str | None,
+        typer.Option(help="POST each event to this URL.", envvar="VIDTEXT_WEBHOOK", rich_help_panel="Outputs"),
+    ] = None,
+    snapshots: Annotated[Path | None, output_option(help="A folder for a picture of each start.")] = None,
+    snapshots_mb: Annotated[float, output_option(help="The oldest snapshots go beyond this size.")] = 1000,
+    metrics_port: Annotated[
+        int | None, typer.Option(help="Serve Prometheus metrics.", min=1, max=65535, rich_help_panel="Outputs")
+    ] = None,
+    metrics_host: Annotated[str, output_option(help="The address to serve them on.")] = "127.0.0.1",
+    model: Model = None,
+    device: Device = "auto",
+) -> None:
+    """Report text in live streams as it comes and goes, one line of JSON for each event.
+
+    Exit codes: 0 stopped or finished, 1 a stream failed for good or never gave a frame, 2 usage.
+    """
+    interruption = Interruption()
+    if not urls and not config:
+        raise UsageError("name a stream to watch, or a file of them with --config")
+
+    from vidtext.runners import live
+    from vidtext.runners.streams import Stream, read_streams
+    from vidtext.scorers import open_scorer
+    from vidtext.sinks.event_log import EventLog
+
+    streams = [Stream(url, transport=transport) for url in urls or ()]
+    streams += read_streams(config, settings, transport) if config else []
+    with ExitStack() as stack:
+        running = live.watch(
+            streams,
+            settings,
+            scorer=open_scorer(model, device),
+            duration=duration,
+            snapshots=snapshots,
+            snapshots_mb=snapshots_mb,
+            stop=interruption.stop,
+        )
+        sinks: list[Callable[[Notice], None]] = [stack.enter_context(closing(EventLog(out))).write if out else show]
+        if webhook:
+            from vidtext.sinks.webhook import Webhook
+
+            hook = stack.enter_context(closing(Webhook(webhook)))
+            sinks.append(hook.write)
+        if metrics_port:
+            from vidtext.sinks.metrics import Statuses, serving
+
+            statuses = Statuses(running.statuses, lambda: hook.lost if webhook else 0)
+            stack.enter_context(serving(statuses, metrics_host, metrics_port))
+        if sys.stderr.isatty():
+            from vidtext.sinks.board import board
+
+            stack.enter_context(board(running.statuses))
+        else:
+            sinks.append(warn)
+        for notice in stack.enter_context(running):
+            for sink in sinks:
+                sink(notice)
+    unseen = [status for status in running.statuses if status.state == "failed" or not status.frames]
+    for status in unseen:
+        if status.state != "failed":
+            typer.echo(f"vidtext: {status.name}: no frame was seen: {status.error or 'no answer yet'}", err=True)
+    raise typer.Exit(1 if unseen else 0)
+
+
+def show(notice: "Notice") -> None:
+    """On a terminal, a short line above the table."""
+    if not (sys.stdout.isatty() and sys.stderr.isatty()):
+        print(notice.to_json(), flush=True)
+    elif not notice.event.startswith("track") or notice.event == "track_persistent":
+        print(f"{notice.wall_time}  {notice.stream}  {notice.event}  {notice.reason or ''}", file=sys.stderr)
+
+
+def warn(notice: "Notice") -> None:
+    if notice.event == "disconnected" and notice.reason not in ("stopped", "finished"):
+        typer.echo(f"vidtext: {notice.stream}: {notice.reason}", err=True)

@@ -1,0 +1,196 @@
+"""The GStreamer element `vidtext`.
+
+Without `overlay`, a buffer goes on at once, and its metadata is the latest that is known. With it, buffers wait until
+the detector has passed them, so that the marks are on the right frames.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from vidtext.core.announcer import Announcer
+from vidtext.core.detector import Detector
+from vidtext.core.events import Reading
+from vidtext.core.frames import Frame
+from vidtext.core.notices import Notice
+from vidtext.core.settings import Settings, parse_area
+from vidtext.errors import VidtextError
+from vidtext.scorers import open_scorer
+from vidtext.sinks.event_log import EventLog
+from vidtext.sinks.gst_marks import attach_regions, draw_overlay, message_of
+from vidtext.sources.buffers import CAPS, BufferPicture, Format, frame_of, kept, orientation_in
+from vidtext.sources.clock import Clock
+from vidtext.sources.gst import GLib, GObject, Gst, GstBase
+
+HELD_STRIDES, HELD_FRAMES = 1.5, 3  # the sampler's stride, the smoother's reach, and their rounding to frames
+
+
+def option(kind: type, default: object, blurb: str, **limits: float) -> Any:
+    return GObject.Property(type=kind, default=default, blurb=blurb, **limits)
+
+
+def pad(name: str, direction: Any) -> Any:
+    return Gst.PadTemplate.new(name, direction, Gst.PadPresence.ALWAYS, Gst.Caps.from_string(CAPS))
+
+
+class Element(GstBase.BaseTransform):  # type: ignore[misc]
+    __gtype_name__ = "GstVidtext"
+    __gstmetadata__ = "Text detector", "Filter/Analyzer/Video", "Finds when and where text is on screen", "vidtext"
+    __gsttemplates__ = pad("src", Gst.PadDirection.SRC), pad("sink", Gst.PadDirection.SINK)
+
+    threshold = option(float, 0.0, "The score that means text. 0 is the model's own", minimum=0, maximum=1)
+    min_duration = option(
+        float, -1.0, "Drop text shown for fewer seconds. -1 is 0.2, or 0 with every-frame", minimum=-1
+    )
+    max_gap = option(float, Settings.max_gap, "Join segments that are fewer seconds apart", minimum=0)
+    min_text_height = option(float, 0.0, "Ignore lower text. A fraction of the short side", minimum=0, maximum=1)
+    every_frame = option(bool, False, "Score each frame, and do not smooth")
+    roi = option(str, "", "Look only here: x0,y0,x1,y1 as fractions, with ; between areas")
+    exclude = option(str, "", "Do not look here: x0,y0,x1,y1 as fractions, with ; between areas")
+    ignore_persistent = option(bool, False, "Leave logos and clocks out of the segments")
+    model = option(str, "", "A model file to use in place of the shipped one")
+    device = option(str, "auto", "auto, cpu, cuda or cuda:N")
+    overlay = option(bool, False, "Draw the text blocks and boxes on the video")
+    post_messages = option(bool, True, "Post a bus message for each event")
+    location = option(str, "", "A file to append the events to, one line of JSON each")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.set_passthrough(True)
+        self._run: Run | None = None
+
+    def do_start(self) -> bool:
+        return self._guarded(lambda: setattr(self, "_run", Run(self)))
+
+    def do_stop(self) -> bool:
+        run, self._run = self._run, None
+        return not run or self._guarded(run.close)
+
+    def do_sink_event(self, event: Any) -> bool:
+        run = self._run
+        if run and not self._guarded(lambda: run.see_event(event)):
+            return False
+        return bool(GstBase.BaseTransform.do_sink_event(self, event))
+
+    def do_transform_ip(self, buffer: Any) -> Any:
+        run = self._run
+        return run.flow if run and self._guarded(lambda: run.see_buffer(buffer)) else Gst.FlowReturn.ERROR
+
+    def do_gst_base_transform_query(self, direction: Any, query: Any) -> bool:
+        answered = bool(GstBase.BaseTransform.do_query(self, direction, query))
+        if answered and query.type == Gst.QueryType.LATENCY and self._run:
+            live, least_ns, most_ns = query.parse_latency()
+            own_ns = round(self._run.delay_s * Gst.SECOND)
+            query.set_latency(live, least_ns + own_ns, min(most_ns + own_ns, Gst.CLOCK_TIME_NONE))
+        return answered
+
+    def _guarded(self, work: Callable[[], None]) -> bool:
+        """GStreamer swallows an exception, and the pipeline would end as if there had been no text."""
+        try:
+            work()
+        except Exception as error:
+            text = str(error) if isinstance(error, VidtextError) else f"internal error: {error!r}"
+            fault = GLib.Error.new_literal(Gst.library_error_quark(), text, Gst.LibraryError.FAILED)
+            self.post_message(Gst.Message.new_error(self, fault, text))
+            return False
+        return True
+
+
+class Run:
+    """An element from its start to its stop. The properties are read at the start."""
+
+    def __init__(self, element: Element) -> None:
+        settings = Settings(
+            threshold=element.threshold or None,
+            min_duration=None if element.min_duration < 0 else element.min_duration,
+            max_gap=element.max_gap,
+            min_text_height=element.min_text_height,
+            every_frame=element.every_frame,
+            roi=[parse_area(area) for area in element.roi.split(";") if area.strip()],
+            exclude=[parse_area(area) for area in element.exclude.split(";") if area.strip()],
+            ignore_persistent=element.ignore_persistent,
+        )
+        detector = Detector(open_scorer(element.model or None, element.device), settings, live=True)
+        self._element, self._overlay, self._announcer = element, bool(element.overlay), Announcer(element.name, detector)
+        self._log = EventLog(Path(element.location)) if element.location else None
+        self._segment = Gst.Segment.new()
+        self._caps: Any = None
+        self._orientation: str | None = None
+        self._format: Format | None = None
+        self._latest: Reading | None = None
+        self._clock, self._index = Clock(0, 0.04), 0
+        self._held: deque[Frame] = deque()
+        self.flow = Gst.FlowReturn.OK
+
+    @property
+    def delay_s(self) -> float:
+        frame_s = 1 / self._format.frame_rate if self._format else 0.1
+        return self._overlay * (HELD_STRIDES * self._announcer.detector.settings.stride_s + HELD_FRAMES * frame_s)
+
+    def see_event(self, event: Any) -> None:
+        if event.type == Gst.EventType.FLUSH_STOP:
+            self._held.clear()
+            self._break("seek")
+        elif event.type == Gst.EventType.CAPS:
+            if not (self._caps and event.parse_caps().is_equal(self._caps)):
+                self._break("new caps")
+                self._caps, self._format = event.parse_caps().copy(), None
+        elif event.type == Gst.EventType.SEGMENT:
+            self._break("new segment")
+            self._segment, self._clock = event.parse_segment().copy(), Clock(0, 0.04)
+        elif event.type in (Gst.EventType.EOS, Gst.EventType.SEGMENT_DONE):
+            self._break(None)
+        elif event.type == Gst.EventType.STREAM_START:
+            self._orientation = self._format = None
+        elif (orientation := orientation_in(event)) and orientation != self._orientation:
+            self._break("rotation")
+            self._orientation, self._format = orientation, None
+
+    def see_buffer(self, buffer: Any) -> None:
+        """Sets `flow`. A buffer that is passing through is not ours to change, so a copy goes on in its place."""
+        self.flow = Gst.FlowReturn.OK
+        if self._segment.rate < 0:  # rewinding: times would run backwards
+            return
+        self._format = self._format or Format(self._caps, self._orientation)
+        frame, self._index = frame_of(buffer, self._format, self._segment, self._clock, self._index), self._index + 1
+        if self._overlay:
+            self._held.append(frame)
+            self.flow = Gst.FlowReturn.CUSTOM_SUCCESS  # BaseTransform's "dropped"
+        self._report(self._announcer.push(frame, time.time()))
+        if not self._overlay and self._latest and self._announcer.has_text and self._latest.is_text.any():
+            self.flow = Gst.FlowReturn.CUSTOM_SUCCESS
+            self._pass_on(frame, self._latest)
+
+    def close(self) -> None:
+        self._held.clear()
+        self._break("stopped")
+        if self._log:
+            self._log.close()
+
+    def _break(self, interruption: str | None) -> None:
+        self._report(self._announcer.flush(interruption))
+        self._latest = None
+
+    def _report(self, notices: list[Notice]) -> None:
+        for notice in notices:
+            if self._log:
+                self._log.write(notice)
+            if self._element.post_messages:
+                self._element.post_message(Gst.Message.new_element(self._element, message_of(notice, self._segment)))
+        for reading in self._announcer.readings:
+            self._latest = reading
+            while self._held and self._held[0].index <= reading.span.last_frame:
+                self._pass_on(self._held.popleft(), reading)
+
+    def _pass_on(self, frame: Frame, reading: Reading) -> None:
+        picture = frame.picture
+        assert isinstance(picture, BufferPicture)
+        buffer = kept(picture.buffer)
+        if reading.is_text.any():
+            if self._overlay:
+                draw_overlay(buffer, picture.format, reading)
+            attach_regions(buffer, picture.format, reading.boxes, float(reading.text_scores.max()))
+        if (flow := self._element.srcpad.push(buffer)) != Gst.FlowReturn.OK:
+            self.flow = flow

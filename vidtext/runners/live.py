@@ -1,0 +1,126 @@
+"""Watches many streams with one model: a thread for each, so that none can hold up another."""
+
+import math
+import os
+import time
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, Full, Queue
+from threading import Event as Signal
+from threading import Thread
+from typing import Self
+
+from vidtext.core.announcer import Announcer
+from vidtext.core.detector import Detector
+from vidtext.core.notices import Notice
+from vidtext.core.scoring import Scorer
+from vidtext.core.settings import Settings
+from vidtext.errors import UsageError
+from vidtext.runners.monitor import Monitor
+from vidtext.runners.streams import Stream, named
+from vidtext.scorers import open_scorer
+from vidtext.sinks.snapshots import DEFAULT_LIMIT_MB, Snapshots
+
+Location = Stream | str | os.PathLike[str]
+
+WAITING_NOTICES = 10_000  # beyond this the streams wait, and so drop frames
+POLL_S, CLOSING_S = 0.1, 1
+
+
+def watch(
+    streams: Location | Iterable[Location],
+    settings: Settings | None = None,
+    *,
+    duration: float | None = None,
+    scorer: Scorer | None = None,
+    snapshots: str | os.PathLike[str] | None = None,
+    snapshots_mb: float = DEFAULT_LIMIT_MB,
+    stop: Signal | None = None,
+) -> "Watch":
+    """Watch URLs, `gst:` pipelines or files. Iterate over what this returns for their events.
+
+    settings: for the streams that have none of their own.
+    duration: stop after this many seconds. Otherwise it goes on until `stop` is set, or every stream has ended.
+    snapshots: a folder for a picture of each start, from which the oldest go once they pass `snapshots_mb`.
+    """
+    if duration is not None and not duration > 0:
+        raise UsageError(f"the duration is more than 0 seconds, not {duration}")
+    chosen = named([streams] if isinstance(streams, Stream | str | os.PathLike) else streams)
+    folder = Snapshots(Path(snapshots), snapshots_mb) if snapshots else None
+    return Watch(chosen, settings, scorer or open_scorer(), folder, duration or math.inf, stop or Signal())
+
+
+class Watch:
+    """It runs while it is iterated over, once. `statuses` has a `Status` for each stream, kept up to date."""
+
+    def __init__(
+        self,
+        streams: list[Stream],
+        settings: Settings | None,
+        scorer: Scorer,
+        snapshots: Snapshots | None,
+        duration_s: float,
+        stop: Signal,
+    ) -> None:
+        self._queue: Queue[Notice | Exception] = Queue(WAITING_NOTICES)
+        self._stopping, self._abandoned = Signal(), False
+        self._monitors = []
+        for stream in streams:
+            announcer = Announcer(stream.name, Detector(scorer, stream.settings or settings, live=True))
+            self._monitors.append(Monitor(stream, announcer, snapshots, self._send, self._stopping))
+        self.statuses = [monitor.status for monitor in self._monitors]
+        self._notices = self._run(duration_s, stop)
+
+    def __iter__(self) -> Iterator[Notice]:
+        return self._notices
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._notices.close()
+
+    def _run(self, duration_s: float, stop: Signal) -> Generator[Notice]:
+        threads = [Thread(target=self._guard, args=[m], name="vidtext-watch", daemon=True) for m in self._monitors]
+        end_s, failure = time.monotonic() + duration_s, None
+        try:
+            for thread in threads:
+                thread.start()
+            while self._is_busy(threads, end_s):
+                if not self._stopping.is_set() and (failure or stop.is_set() or time.monotonic() >= end_s):
+                    self._stopping.set()
+                    end_s = time.monotonic()
+                with suppress(Empty):
+                    if isinstance(notice := self._queue.get(timeout=POLL_S), Exception):
+                        failure = notice
+                    else:
+                        yield notice
+            if failure:
+                raise failure
+        finally:
+            self._abandoned = True
+            self._stopping.set()
+            closed_s = time.monotonic() + POLL_S * 3
+            for thread in threads:
+                thread.join(max(0, closed_s - time.monotonic()))
+
+    def _is_busy(self, threads: list[Thread], end_s: float) -> bool:
+        if self._stopping.is_set():
+            busy = time.monotonic() < end_s + CLOSING_S and not all(m.is_closed.is_set() for m in self._monitors)
+        else:
+            busy = any(thread.is_alive() for thread in threads)
+        return busy or not self._queue.empty()
+
+    def _guard(self, monitor: Monitor) -> None:
+        try:
+            monitor.run()
+        except Exception as error:  # a fault of the model or of ours, which must not pass for a quiet stream
+            monitor.is_closed.set()
+            self._send(error)
+
+    def _send(self, notice: Notice | Exception) -> None:
+        while not self._abandoned:
+            with suppress(Full):
+                return self._queue.put(notice, timeout=POLL_S)
+        return None
