@@ -17,3 +17,7 @@ def frames_of(result):
 
 def times_of(result):
     return [(round(segment.start, 3), round(segment.end, 3)) for segment in result.segments]
+
+
+def spans_of(notices, kind="text_end"):
+    return [(round(n.start, 3), round(n.time, 3)) for n in notices if n.event == kind]

@@ -70,3 +70,14 @@ def scanned(clip, scorer):
     from vidtext import scan
 
     return scan(clip, scorer=scorer)
+
+
+@pytest.fixture
+def camera(clip):
+    """Makes servers, not yet started, and kills them afterwards."""
+    from tests.camera import Camera
+
+    made = []
+    yield lambda clip=clip, **options: made.append(Camera(clip, **options)) or made[-1]
+    for server in made:
+        server.kill()

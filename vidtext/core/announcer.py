@@ -16,6 +16,7 @@ from vidtext.core.notices import Kind, Notice, new_id, wall_time
 from vidtext.core.settings import TIME_SLACK_S
 from vidtext.core.tracks import merged
 
+ORDER = "track_persistent", "track_end", "text_end", "text_start", "track_start"  # at one moment
 MOST_BOXES = 32  # of a segment, which can last for months
 
 
@@ -82,7 +83,7 @@ class Announcer:
         notices += [
             self._about_track(*change, how if change[1].whole.end >= seconds(now_s) else {}) for change in changes
         ]
-        return sorted(notices, key=lambda notice: notice.time)
+        return sorted(notices, key=lambda notice: (notice.time, ORDER.index(notice.event)))
 
     def _start_segment(self, start: TextStart, reading: Reading) -> list[Notice]:
         if self.detector.settings.ignore_persistent and any(track.persistent for track in self._tracks.open):

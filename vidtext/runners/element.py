@@ -1,7 +1,7 @@
 """The GStreamer element `vidtext`.
 
-Without `overlay`, a buffer goes on at once, and its metadata is the latest that is known. With it, buffers wait until
-the detector has passed them, so that the marks are on the right frames.
+A buffer goes on at once, and its metadata is the latest that is known. With `hold` or `overlay` it waits until the
+detector has passed it, so that the marks are on the right frames. That can starve the other branches of a tee.
 """
 
 import time
@@ -53,6 +53,7 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
     model = option(str, "", "A model file to use in place of the shipped one")
     device = option(str, "auto", "auto, cpu, cuda or cuda:N")
     overlay = option(bool, False, "Draw the text blocks and boxes on the video")
+    hold = option(bool, False, "Delay buffers until their own metadata is known, as overlay does")
     post_messages = option(bool, True, "Post a bus message for each event")
     location = option(str, "", "A file to append the events to, one line of JSON each")
 
@@ -113,7 +114,12 @@ class Run:
             ignore_persistent=element.ignore_persistent,
         )
         detector = Detector(open_scorer(element.model or None, element.device), settings, live=True)
-        self._element, self._overlay, self._announcer = element, bool(element.overlay), Announcer(element.name, detector)
+        self._element, self._overlay, self._announcer = (
+            element,
+            bool(element.overlay),
+            Announcer(element.name, detector),
+        )
+        self._hold = bool(element.hold or element.overlay)
         self._log = EventLog(Path(element.location)) if element.location else None
         self._segment = Gst.Segment.new()
         self._caps: Any = None
@@ -127,7 +133,7 @@ class Run:
     @property
     def delay_s(self) -> float:
         frame_s = 1 / self._format.frame_rate if self._format else 0.1
-        return self._overlay * (HELD_STRIDES * self._announcer.detector.settings.stride_s + HELD_FRAMES * frame_s)
+        return self._hold * (HELD_STRIDES * self._announcer.detector.settings.stride_s + HELD_FRAMES * frame_s)
 
     def see_event(self, event: Any) -> None:
         if event.type == Gst.EventType.FLUSH_STOP:
@@ -155,11 +161,11 @@ class Run:
             return
         self._format = self._format or Format(self._caps, self._orientation)
         frame, self._index = frame_of(buffer, self._format, self._segment, self._clock, self._index), self._index + 1
-        if self._overlay:
+        if self._hold:
             self._held.append(frame)
             self.flow = Gst.FlowReturn.CUSTOM_SUCCESS  # BaseTransform's "dropped"
         self._report(self._announcer.push(frame, time.time()))
-        if not self._overlay and self._latest and self._announcer.has_text and self._latest.is_text.any():
+        if not self._hold and self._latest and self._announcer.has_text and self._latest.is_text.any():
             self.flow = Gst.FlowReturn.CUSTOM_SUCCESS
             self._pass_on(frame, self._latest)
 

@@ -5,8 +5,10 @@ import shutil
 import site
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +21,7 @@ PACKAGES = (
     "gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav "
     "gstreamer1.0-python3-plugin-loader python3-gst-1.0 gir1.2-gst-plugins-base-1.0"
 )
+BINDINGS_LINK = Path(sysconfig.get_path("platlib"), "gi")
 STUB = """# Written by `vidtext gst install`, and removed by `vidtext gst uninstall`.
 import site, sys
 
@@ -61,13 +64,25 @@ def install() -> None:
     except OSError as error:
         raise OutputError(f"{stub_path().parent}: {error.strerror}") from error
     write_atomically(stub_path(), STUB.format(version=sys.version_info[:2], folders=folders).encode())
+    link_bindings()
     forget_registry()
+
+
+def link_bindings() -> None:
+    """In an active environment GStreamer's Python takes that for its home, and must find the bindings there."""
+    with suppress(UsageError, OSError):  # the doctor says what is missing
+        import vidtext.sources.gst  # noqa: F401
+
+        if sys.prefix != sys.base_prefix and not BINDINGS_LINK.exists():
+            BINDINGS_LINK.symlink_to(sys.modules["gi"].__path__[0])
 
 
 def uninstall() -> bool:
     """False if there was nothing to remove."""
     existed = stub_path().exists()
     stub_path().unlink(missing_ok=True)
+    if BINDINGS_LINK.is_symlink():
+        BINDINGS_LINK.unlink()
     forget_registry()
     return existed
 
@@ -110,7 +125,7 @@ def trial(packages: str) -> str | None:
         if not run(launch, system_first).returncode:
             return (
                 "GStreamer takes the first python3 on PATH for its own, and this one is not. "
-                f"Deactivate the environment, then: {sys.executable} -m vidtext gst install"
+                f"Take it off PATH, then: {sys.executable} -m vidtext gst install"
             )
         if run("gst-inspect-1.0 python", system_first).returncode:
             return packages

@@ -35,9 +35,9 @@ ORIENTATIONS = {
     "rotate-180": (-1, 0, 0, -1),
     "rotate-270": (0, -1, 1, 0),
     "flip-rotate-0": (-1, 0, 0, 1),
-    "flip-rotate-90": (0, 1, 1, 0),
+    "flip-rotate-90": (0, -1, -1, 0),
     "flip-rotate-180": (1, 0, 0, -1),
-    "flip-rotate-270": (0, -1, -1, 0),
+    "flip-rotate-270": (0, 1, 1, 0),
 }
 ALL_OF_A_BUFFER = Gst.BufferCopyFlags(
     Gst.BufferCopyFlags.FLAGS | Gst.BufferCopyFlags.TIMESTAMPS | Gst.BufferCopyFlags.META | Gst.BufferCopyFlags.MEMORY
@@ -45,7 +45,7 @@ ALL_OF_A_BUFFER = Gst.BufferCopyFlags(
 
 
 def kept(buffer: Any) -> Any:
-    """A buffer of our own. Plain memory is shared until someone writes; a device has few surfaces, and wants them back."""
+    """A buffer of our own. Plain memory is shared until someone writes; a device wants its few surfaces back."""
     if buffer.peek_memory(0).is_type("SystemMemory"):
         return buffer.copy_region(ALL_OF_A_BUFFER, 0, buffer.get_size())
     return buffer.copy_deep()

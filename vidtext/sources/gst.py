@@ -1,4 +1,4 @@
-"""GStreamer's Python bindings. On Linux they come from the distribution, where a virtual environment cannot see them."""
+"""GStreamer's Python bindings. On Linux they come from the distribution, out of sight of a venv."""
 
 import sys
 from contextlib import suppress

@@ -1,0 +1,21 @@
+"""An application that registers the element and reads its messages: `python read_bus.py movie.mp4`."""
+
+import sys
+
+import vidtext
+
+vidtext.register_element()  # which also finds the system's gi package from inside a venv
+
+from gi.repository import Gst  # noqa: E402
+
+pipeline = Gst.parse_launch("filesrc name=file ! decodebin ! videoconvert ! queue ! vidtext ! fakesink")
+pipeline.get_by_name("file").props.location = sys.argv[1]
+pipeline.set_state(Gst.State.PLAYING)
+wanted = Gst.MessageType.ELEMENT | Gst.MessageType.EOS | Gst.MessageType.ERROR
+while (message := pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE, wanted)).type == Gst.MessageType.ELEMENT:
+    fields = message.get_structure()
+    if message.has_name("vidtext") and fields.get_string("event").startswith("text_"):
+        print(fields.get_string("event"), fields.get_value("stream-time") / Gst.SECOND)
+pipeline.set_state(Gst.State.NULL)
+if message.type == Gst.MessageType.ERROR:
+    sys.exit(message.parse_error()[0].message)

@@ -1,0 +1,124 @@
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import threading
+import urllib.request
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import cv2
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.camera import free_port
+from tests.clips import ROOT
+from vidtext import Notice
+from vidtext.sinks import webhook
+
+CHANNEL = ROOT / "samples" / "channel.mp4"
+
+
+def events_in(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+@contextmanager
+def receiver(statuses=(), gate=None):
+    """Answers with `statuses` and then with 200, and keeps what it accepted."""
+    statuses, accepted = list(statuses), []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if gate:
+                gate.wait()
+            if not statuses:
+                accepted.append(body | {"auth": self.headers["Authorization"]})
+            self.send_response(statuses.pop(0) if statuses else 200)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/hook", accepted
+        server.shutdown()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_every_sink_gets_the_events_and_a_signal_closes_them(camera, tmp_path, number):
+    url, port = camera(CHANNEL, login="me:hunter2").start().url.replace("//", "//me:hunter2@"), free_port()
+    with receiver([503]) as (hook, posted):
+        sinks = ["--webhook", hook.replace("//", "//a:b@"), "--snapshots", tmp_path, "--metrics-port", str(port)]
+        command = [sys.executable, "-m", "vidtext", "watch", url, "--duration", "60", *sinks]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+            lines = [process.stdout.readline() for _ in range(5)]
+            with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as answer:
+                metrics = answer.read().decode()
+            process.send_signal(number)
+            lines += process.stdout.readlines()
+            errors = process.stderr.read()
+    events = [json.loads(line) for line in lines]
+    assert (process.returncode, errors) == (0, "")
+    assert [e["interrupted"] for e in events if e["event"] == "text_end"] == [True]
+    assert posted == [event | {"auth": "Basic YTpi"} for event in events]
+    assert cv2.imread(events[1]["snapshot"]).shape == (360, 640, 3)
+    values = {family.name: family.samples[0].value for family in text_string_to_metric_families(metrics)}
+    assert values["vidtext_connected"] == values["vidtext_text"] == 1 and values["vidtext_frames"] > 10
+    assert "hunter2" not in "".join([*lines, metrics, *os.listdir(tmp_path)])
+
+
+def test_a_stalled_webhook_loses_the_oldest_events_and_counts_them(monkeypatch):
+    monkeypatch.setattr(webhook, "WAITING_EVENTS", 3)
+    monkeypatch.setattr(webhook, "CLOSING_S", 30)
+    with receiver(gate=(gate := threading.Event())) as (url, posted):
+        hook = webhook.Webhook(url)
+        for number in range(10):
+            hook.write(Notice("connected", "a", number, ""))
+        gate.set()
+        hook.close()
+    assert [event["time"] for event in posted][-3:] == [7, 8, 9] and hook.lost == 10 - len(posted) >= 6
+
+
+def test_events_are_appended_and_other_files_are_left_alone(vidtext_cli, clip, tmp_path):
+    (out := tmp_path / "events.jsonl").write_text('{"event": "connected"}')
+    assert vidtext_cli("watch", clip, "--out", out).returncode == 0
+    assert [event["event"] for event in events_in(out)][:3] == ["connected", "connected", "text_start"]
+    before = clip.read_bytes()
+    assert vidtext_cli("watch", clip, "--out", clip).returncode == 1 and clip.read_bytes() == before
+
+
+def test_snapshots_stay_under_their_limit_and_spare_other_files(vidtext_cli, tmp_path):
+    (tmp_path / "0.jpg").write_bytes(b"mine")
+    for _ in range(2):
+        vidtext_cli("watch", CHANNEL, "--snapshots", tmp_path, "--snapshots-mb", 0.1)
+    sizes = [path.stat().st_size for path in tmp_path.glob("2*.jpg")]
+    assert len(sizes) >= 2 and sum(sizes) <= 100_000 and (tmp_path / "0.jpg").read_bytes() == b"mine"
+
+
+def test_a_stream_that_was_never_seen_is_a_failure(vidtext_cli, camera):
+    done = vidtext_cli("watch", camera(login="me:right").start().url.replace("//", "//me:hunter2@"))
+    assert done.returncode == 1 and "password" in done.stderr and "hunter2" not in done.stdout + done.stderr
+    assert vidtext_cli("watch", camera().url, "--duration", 1).returncode == 1
+    assert vidtext_cli("watch", "no such file.mp4").returncode == 1
+
+
+@pytest.mark.parametrize("words", ["scan a.mp4 URL", "scan a.mp4 --start URL", "export URL --out a.srt", "batch URL"])
+def test_no_command_repeats_a_password(vidtext_cli, words, tmp_path):
+    done = vidtext_cli(*words.replace("URL", "rtsp://me:hunter2@127.0.0.1:1/a").split(), cwd=tmp_path)
+    assert done.returncode and done.stderr and "hunter2" not in done.stderr
+
+
+def test_a_terminal_gets_a_table(clip):
+    ours, theirs = pty.openpty()
+    command, shown = [sys.executable, "-m", "vidtext", "watch", clip.name], b""
+    with subprocess.Popen(command, cwd=clip.parent, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"}):
+        os.close(theirs)
+        with suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+            while part := terminal.read(4096):
+                shown += part
+    assert all(word in shown for word in (b"text now", b"ended", b"text_start")) and b'"event"' not in shown

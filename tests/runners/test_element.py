@@ -1,0 +1,178 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from types import SimpleNamespace
+
+import av
+import numpy as np
+import pytest
+
+import vidtext
+from tests.clips import FRAMES, ROOT, TIMES, spans_of, times_of
+from vidtext.sources.buffers import ORIENTATIONS, Format
+from vidtext.sources.gst import Gst, GstVideo
+
+EXAMPLES = ROOT / "pipelines" / "gstreamer"
+
+
+def notices_in(path):
+    return [SimpleNamespace(**json.loads(line)) for line in path.read_text().splitlines()]
+
+
+def play(description, on_sample=None):
+    """The notices on the bus, and the error if there was one."""
+    vidtext.register_element()
+    pipeline, notices = Gst.parse_launch(f"{description} ! appsink name=sink sync=false"), []
+    sink = pipeline.get_by_name("sink")
+    pipeline.set_state(Gst.State.PLAYING)
+    try:
+        while True:
+            if sample := sink.emit("try-pull-sample", Gst.SECOND // 20):
+                on_sample and on_sample(sample, pipeline)
+                continue
+            while message := pipeline.get_bus().pop():
+                if message.has_name("vidtext"):
+                    notices.append(SimpleNamespace(**json.loads(message.get_structure().get_string("json"))))
+                elif message.type in (Gst.MessageType.EOS, Gst.MessageType.ERROR):
+                    return notices, message.parse_error()[0].message if message.type == Gst.MessageType.ERROR else None
+    finally:
+        pipeline.set_state(Gst.State.NULL)
+
+
+def decoded(clip):
+    return f"filesrc location={clip} ! decodebin ! videoconvert"
+
+
+def pictures_and_regions(description):
+    pictures, regions = [], []
+
+    def keep(sample, _):
+        format = Format(sample.get_caps(), None)
+        pictures.append(format.display.rgb(format.decoded(sample.get_buffer()), format.stored_size))
+        meta = GstVideo.buffer_get_video_region_of_interest_meta_id(sample.get_buffer(), 0)
+        regions.append(meta and (meta.x, meta.y, meta.w, meta.h))
+
+    notices, error = play(description, keep)
+    assert error is None
+    return pictures, regions, notices
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The variables of a new user, in an activated environment, who has run `vidtext gst install`."""
+    home = tmp_path_factory.mktemp("home")
+    variables = {"HOME": str(home), "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}
+
+    def run(*words):
+        return subprocess.run(words, env=variables, capture_output=True, text=True, timeout=120)
+
+    assert "vidtext gst install" in run("vidtext", "gst", "doctor").stdout
+    done = run("vidtext", "gst", "install")
+    assert done.returncode == 0, done.stdout
+    yield SimpleNamespace(run=run, variables=variables)
+    assert run("vidtext", "gst", "uninstall").returncode == 0 and run("gst-inspect-1.0", "vidtext").returncode
+
+
+def test_scan_watch_and_gst_launch_agree(installed, clip, scanned, scorer, tmp_path):
+    launch = f"gst-launch-1.0 -m {decoded(clip)} ! vidtext location={tmp_path}/events.jsonl ! fakesink"
+    done = installed.run(*launch.split())
+    assert done.stdout.count("event=(string)text_end") == 2
+    assert spans_of(notices_in(tmp_path / "events.jsonl")) == spans_of(vidtext.watch(clip, scorer=scorer))
+    assert spans_of(notices_in(tmp_path / "events.jsonl")) == times_of(scanned) == TIMES
+    assert "ignore-persistent" in installed.run("gst-inspect-1.0", "vidtext").stdout
+
+
+def test_the_overlay_example(installed, clip, tmp_path):
+    assert installed.run(EXAMPLES / "overlay.sh", clip, tmp_path / "a b.webm").returncode == 0
+    with av.open(tmp_path / "a b.webm") as container:
+        pictures = [frame.to_ndarray(format="rgb24").astype(int) for frame in container.decode(video=0)]
+    marked = [n for n, rgb in enumerate(pictures) if (rgb[..., 0] - rgb[..., 1] > 90).sum() > 100]
+    assert len(pictures) == 100 and marked == [n for first, last in FRAMES for n in range(first, last + 1)]
+
+
+def test_the_rtsp_example(installed, camera, tmp_path):
+    (events := tmp_path / "events.jsonl").touch()
+    command, deadline_s = [EXAMPLES / "rtsp_events.sh", camera().start().url, events], time.monotonic() + 60
+    with subprocess.Popen(command, env=installed.variables) as process:
+        while events.read_text().count("text_end") < 2 and process.poll() is None and time.monotonic() < deadline_s:
+            time.sleep(0.1)
+        process.send_signal(signal.SIGKILL)
+    assert [end - start for start, end in spans_of(notices_in(events))] == pytest.approx([0.56, 0.6], abs=0.1)
+
+
+def test_the_bus_example(clip):
+    lines = subprocess.check_output([sys.executable, EXAMPLES / "read_bus.py", clip], text=True).splitlines()
+    assert lines == [line for start, end in TIMES for line in (f"text_start {start}", f"text_end {end}")]
+
+
+@pytest.mark.parametrize("layout", ["I420", "NV12", "RGB", "xBGR"])
+def test_any_layout_and_stride_is_marked_on_the_right_frames_and_otherwise_left_alone(clip, layout):
+    source = f"{decoded(clip)} ! videoscale ! video/x-raw,format={layout},width=633,height=357,pixel-aspect-ratio=1/1"
+    plain = pictures_and_regions(source)[0]
+    passed, late_regions, notices = pictures_and_regions(f"{source} ! vidtext")
+    assert np.array_equal(plain, passed) and spans_of(notices) == TIMES and any(late_regions)
+    marked, regions, _ = pictures_and_regions(f"{source} ! vidtext overlay=true")
+    with_text = [n for first, last in FRAMES for n in range(first, last + 1)]
+    assert [n for n in range(100) if not np.array_equal(plain[n], marked[n])] == with_text
+    assert [n for n, region in enumerate(regions) if region] == with_text
+    redder = marked[10].astype(int) - plain[10]
+    assert redder[..., 0].sum() > 0 > redder[..., 1].sum()
+
+
+@pytest.mark.parametrize("tag", ORIENTATIONS)
+def test_a_rotation_tag_is_read_as_videoflip_reads_it(clip, tag):
+    inverse = {"rotate-90": "rotate-270", "rotate-270": "rotate-90"}.get(tag, tag)
+    stored = f'{decoded(clip)} ! taginject tags="image-orientation={inverse}" ! videoflip video-direction=auto'
+    tagged = f'{stored} ! taginject tags="image-orientation={tag}"'
+    pictures, regions, notices = pictures_and_regions(f"{tagged} ! vidtext hold=true")
+    x0, y0, x1, y1 = notices[0].boxes[0]
+    assert spans_of(notices) == TIMES and ((x0 + x1) / 2, (y0 + y1) / 2) == pytest.approx((0.25, 0.1), abs=0.03)
+    x, y, width, height = regions[10]
+    assert pictures[10][y : y + height, x : x + width].min(axis=2).max() > 240  # the letters are white
+
+
+def test_a_seek_interrupts_and_times_stay_those_of_the_file():
+    seen = []
+
+    def seek_once(sample, pipeline):
+        seen.append(sample)
+        if len(seen) == 30:
+            flags = Gst.SeekFlags.FLUSH | Gst.SeekFlags.ACCURATE
+            assert pipeline.seek_simple(Gst.Format.TIME, flags, 6 * Gst.SECOND)
+
+    source = decoded(ROOT / "samples" / "subtitles.mp4")
+    notices, _ = play(f"{source} ! vidtext overlay=true ! identity sleep-time=10000", seek_once)
+    ends = [(n.start, n.interrupted) for n in notices if n.event == "text_end"]
+    assert ends == [(0.52, True), (6.84, False)]
+
+
+def test_new_caps_interrupt(ffmpeg):
+    channel = ROOT / "samples" / "channel.mp4"
+    large, small = ffmpeg("a.mp4", "-t 1", channel), ffmpeg("b.mp4", "-t 1 -vf scale=480:270", channel)
+    notices, error = play(f"{decoded(large)} ! c. {decoded(small)} ! c. concat name=c ! vidtext overlay=true")
+    assert error is None and [n.interrupted for n in notices if n.event == "text_end"] == [True, False]
+
+
+def test_holding_buffers_is_reported_as_latency():
+    answers = []
+
+    def ask(_, pipeline):
+        query = Gst.Query.new_latency()
+        assert pipeline.get_by_name("v").srcpad.query(query)
+        answers.append(query.parse_latency()[1] / Gst.SECOND)
+
+    play("videotestsrc is-live=true num-buffers=15 ! video/x-raw,framerate=25/1 ! vidtext name=v overlay=true", ask)
+    assert answers[0] == pytest.approx(0.04 + 0.42)
+
+
+@pytest.mark.parametrize(("properties", "cause"), [("model=/no/such.safetensors", "No such file"), ("roi=1,2", "area")])
+def test_a_fault_stops_the_pipeline_with_a_message(clip, properties, cause):
+    assert cause in play(f"{decoded(clip)} ! vidtext {properties}")[1]
+
+
+def test_an_internal_error_does_too(clip, monkeypatch):
+    monkeypatch.setattr(vidtext.Detector, "push", lambda *_: 1 / 0)
+    assert "ZeroDivisionError" in play(f"{decoded(clip)} ! vidtext")[1]
