@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from vidtext.errors import DataError, ModelError, OutputError, SourceError, UsageError, VidtextError
 
 if TYPE_CHECKING:
+    from vidtext.batch.run import scan_many
     from vidtext.core.detector import Detector
     from vidtext.core.events import Reading, Segment, Sighting, TextBlock, TextStart
     from vidtext.core.frames import Frame
@@ -53,6 +54,7 @@ __all__ = [
     "read_streams",
     "register_element",
     "scan",
+    "scan_many",
     "watch",
 ]
 
@@ -64,6 +66,7 @@ _HOMES = {
     "Stream": "runners.streams",
     "read_streams": "runners.streams",
     "register_element": "runners.plugin",
+    "scan_many": "batch.run",
     "watch": "runners.live",
     "Outputs": "runners.outputs",
     "Reading": "core.events",

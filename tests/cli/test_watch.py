@@ -107,7 +107,9 @@ def test_a_stream_that_was_never_seen_is_a_failure(vidtext_cli, camera):
     assert vidtext_cli("watch", "no such file.mp4").returncode == 1
 
 
-@pytest.mark.parametrize("words", ["scan a.mp4 URL", "scan a.mp4 --start URL", "export URL --out a.srt", "batch URL"])
+@pytest.mark.parametrize(
+    "words", ["scan a.mp4 URL", "scan a.mp4 --start URL", "export URL --out a.srt", "batch URL --out-dir out"]
+)
 def test_no_command_repeats_a_password(vidtext_cli, words, tmp_path):
     done = vidtext_cli(*words.replace("URL", "rtsp://me:hunter2@127.0.0.1:1/a").split(), cwd=tmp_path)
     assert done.returncode and done.stderr and "hunter2" not in done.stderr

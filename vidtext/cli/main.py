@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from vidtext.cli import gst
+from vidtext.cli.batch import batch
 from vidtext.cli.evaluate import evaluate
 from vidtext.cli.export import export
 from vidtext.cli.scan import scan
@@ -32,6 +33,7 @@ class Discreet(TyperGroup):
 app = typer.Typer(cls=Discreet, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(scan)
 app.command()(watch)
+app.command()(batch)
 app.command()(export)
 app.command("eval")(evaluate)
 app.command()(train)

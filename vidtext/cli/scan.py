@@ -9,6 +9,7 @@ import typer
 
 from vidtext.cli.options import (
     Device,
+    FailOnText,
     Model,
     Out,
     Stills,
@@ -34,7 +35,7 @@ def scan(
     *,
     settings: Settings,
     window: Window,
-    fail_on_text: Annotated[bool, typer.Option("--fail-on-text", help="Exit with 4 if there is any segment.")] = False,
+    fail_on_text: FailOnText = False,
     out: Out = None,
     stills: Stills = None,
     style: Outputs,
@@ -46,8 +47,7 @@ def scan(
     Exit codes: 0 complete, 1 unreadable, 2 usage, 3 damaged or cut short, 4 text found, 130 interrupted.
     """
     started, interruption = time.monotonic(), Interruption()
-    if window.fast and fail_on_text:
-        raise UsageError("--fast can miss text, so it cannot vouch for a video as --fail-on-text does")
+    check_can_vouch(window, fail_on_text)
     outputs = replace(style, paths=out or (), stills=stills)
     outputs.check(video)
 
@@ -68,6 +68,11 @@ def scan(
         print_tracks(result)
     typer.echo(summary(result, time.monotonic() - started), err=True)
     raise typer.Exit(interruption.exit_code or exit_code(result, fail_on_text))
+
+
+def check_can_vouch(window: Window, fail_on_text: bool) -> None:
+    if window.fast and fail_on_text:
+        raise UsageError("--fast can miss text, so it cannot vouch for a video as --fail-on-text does")
 
 
 def exit_code(result: "Result", fail_on_text: bool) -> int:

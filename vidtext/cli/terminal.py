@@ -11,8 +11,8 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 @contextmanager
-def progress_bar(wanted: bool = True) -> Iterator[Callable[[float, float | None], None] | None]:
-    """Takes seconds of video, done and in all. None where stderr is not a terminal."""
+def progress_display(wanted: bool = True) -> Iterator[Callable[[float, float | None, str], None] | None]:
+    """Takes what is done, what there is in all, and words to show. None where stderr is not a terminal."""
     if not (wanted and sys.stderr.isatty()):
         yield None
         return
@@ -21,13 +21,16 @@ def progress_bar(wanted: bool = True) -> Iterator[Callable[[float, float | None]
 
     columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}"), TimeRemainingColumn(), "left"
     with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
-        task, started = bar.add_task("", total=None), time.monotonic()
+        task = bar.add_task("", total=None)
+        yield lambda done, total, words: bar.update(task, completed=done, total=total, description=words)
 
-        def show(done_s: float, total_s: float | None) -> None:
-            speed = done_s / max(time.monotonic() - started, 1e-3)
-            bar.update(task, completed=done_s, total=total_s, description=f"{speed:.0f}x real time")
 
-        yield show
+@contextmanager
+def progress_bar(wanted: bool = True) -> Iterator[Callable[[float, float | None], None] | None]:
+    """Takes seconds of video, done and in all."""
+    started = time.monotonic() - 1e-3
+    with progress_display(wanted) as show:
+        yield show and (lambda done, total: show(done, total, f"{done / (time.monotonic() - started):.0f}x real time"))
 
 
 class Interruption:

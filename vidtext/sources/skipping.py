@@ -13,6 +13,7 @@ TimeOf = Callable[[Packet], float]  # infinite if the packet has no timestamp
 
 HELD_BYTES = 64 * 2**20  # a longer group of pictures is decoded after all
 OPENING_PACKETS = 16  # only the decoder knows how many of these are frames
+MOST_SKIPPED = 1000  # then a frame or two are decoded, so that progress shows and a stop is noticed
 SAME_WITHIN_S = 1e-5
 KEY_FRAMES_APART_S = 1.9
 
@@ -46,7 +47,7 @@ def leading_to(times_s: Iterable[float], packets: Iterator[Packet], time_of: Tim
             wanted, resumed_s = [], -math.inf
         if packet.is_keyframe:
             key_s = time_s
-            if held and wanted and time_s <= wanted[0] + SAME_WITHIN_S:
+            if held and wanted and skipped < MOST_SKIPPED and time_s <= wanted[0] + SAME_WITHIN_S:
                 skipped += sum(not packet.is_discard for packet in held)
                 held, held_bytes, resumed_s, resume_stamp = [], 0, time_s, packet.pts
         if time_s < resumed_s:  # shown before the key frame, and predicted from what was skipped
@@ -54,7 +55,8 @@ def leading_to(times_s: Iterable[float], packets: Iterator[Packet], time_of: Tim
             continue
         held.append(packet)
         held_bytes += packet.size
-        if not wanted or (time_s > resumed_s and time_s >= wanted[0] - SAME_WITHIN_S) or held_bytes > HELD_BYTES:
+        is_due = not wanted or time_s >= wanted[0] - SAME_WITHIN_S or skipped >= MOST_SKIPPED
+        if (is_due and time_s > resumed_s) or held_bytes > HELD_BYTES:
             yield from release()
     yield from release()
 

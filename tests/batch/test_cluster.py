@@ -1,0 +1,31 @@
+"""Ray listens on every interface and may look for a cloud, so it runs where there is only loopback."""
+
+import os
+import secrets
+import subprocess
+import sys
+
+from tests.clips import ROOT
+from tests.library import assert_as_scanned, make_library, rows_in
+
+
+def run_apart(*arguments):
+    """The namespace for processes also ends all of Ray's when this one does."""
+    apart = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
+    words = [*apart, "sh", "-c", 'ip link set lo up && "$@"', "sh", sys.executable, *arguments]
+    token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
+    return subprocess.run(words, env=os.environ | token, cwd=ROOT, capture_output=True, text=True, timeout=500)
+
+
+def test_two_nodes_survive_the_loss_of_a_worker_and_of_a_node(clip, scanned, tmp_path):
+    done = run_apart("-m", "tests.batch.two_nodes", make_library(tmp_path / "library", clip, 100), tmp_path / "out")
+    assert done.returncode == 0, done.stderr
+    assert_as_scanned(tmp_path / "out", 100, scanned)
+    assert len(rows_in(tmp_path / "job")) == 5
+
+
+def test_a_local_cluster_needs_no_set_up(clip, scanned, tmp_path):
+    library = make_library(tmp_path / "library", clip, 10)
+    done = run_apart("-m", "vidtext", "batch", library, "--out-dir", tmp_path / "out", "--ray", "local")
+    assert done.returncode == 3, done.stderr
+    assert_as_scanned(tmp_path / "out", 10, scanned)

@@ -1,0 +1,86 @@
+"""From files, folders, globs and lists to the videos of a batch."""
+
+import glob
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from vidtext.batch.folder import MARKER
+from vidtext.batch.lists import LIST_SUFFIXES, located, read_list
+from vidtext.batch.stores import failing_as, store_of
+from vidtext.errors import DataError, UsageError
+from vidtext.locations import is_url, public_name
+
+log = logging.getLogger(__name__)
+
+MOST_VIDEOS = 5_000_000
+MOST_LIST_BYTES = 2**30
+VIDEO_SUFFIXES = frozenset(
+    ".264 .265 .3g2 .3gp .asf .avi .dif .divx .dv .f4v .flv .gif .gxf .h264 .h265 .hevc .ivf .lxf .m1v .m2t .m2ts .m2v "  # noqa: SIM905
+    ".m4v .mj2 .mjpeg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mts .mxf .nut .ogm .ogv .qt .rm .rmvb .tod .ts .vob .webm "
+    ".wmv .wtv .y4m".split()
+)
+
+
+class Inputs:
+    """`videos` are absolute, in order and unique. `folders` are those that were searched."""
+
+    def __init__(self, given: Iterable[str]) -> None:
+        self.folders: list[str] = []
+        self._left_out = Counter[str]()
+        found: dict[str, None] = {}
+        for location in given:
+            for video in self._expand(location):
+                found[video if "://" in video and is_url(video) else os.path.abspath(video)] = None
+                if len(found) > MOST_VIDEOS:
+                    raise UsageError(f"one batch takes at most {MOST_VIDEOS:,} videos")
+        if self._left_out:
+            kinds = ", ".join(
+                f"{count} {suffix or 'with no suffix'}" for suffix, count in self._left_out.most_common(5)
+            )
+            log.warning("left out of the folders, as not named like videos: %s", kinds)
+        if not found:
+            raise DataError("the inputs hold no video")
+        self.videos = list(found)
+
+    def _expand(self, location: str) -> Iterable[str]:
+        store, path = store_of(location)
+        if location.lower().startswith("http") and is_url(location):
+            return [location]
+        with failing_as(DataError, location):
+            if store.isdir(path):
+                self.folders.append(location if is_url(location) else os.path.abspath(location))
+                return list(self._search(location))
+            if glob.has_magic(path) and not store.exists(path):
+                remote = is_url(location)
+                matches = map(store.unstrip_protocol, store.glob(path)) if remote else glob.glob(path, recursive=True)
+                if not (files := sorted(match for match in matches if remote or not os.path.isdir(match))):
+                    raise DataError(f"{public_name(location)}: matches no file")
+                return files
+            if path.lower().endswith(LIST_SUFFIXES):
+                if store.size(path) > MOST_LIST_BYTES:
+                    raise DataError(f"{public_name(location)}: is over the limit of 1 GB")
+                return located(read_list(store.cat_file(path), public_name(location)), os.path.dirname(location))
+        return [location]
+
+    def _search(self, folder: str) -> Iterator[str]:
+        """A folder that cannot be listed is given as if it were a video, so that it gets a row and fails."""
+        store, path = store_of(folder)
+        unlisted: list[OSError] = []
+        walk = store.walk(path) if is_url(folder) else os.walk(folder, onerror=unlisted.append, followlinks=True)
+        visited = set()
+        for parent, folders, files in walk:
+            identity = parent if is_url(folder) else os.path.realpath(parent)  # links can form a loop
+            if MARKER in files or identity in visited:
+                folders.clear()
+                continue
+            visited.add(identity)
+            folders.sort()
+            for name in sorted(files):
+                suffix = os.path.splitext(name)[1].lower()
+                if suffix in VIDEO_SUFFIXES and not name.startswith("._"):  # macOS keeps attributes under such names
+                    yield store.unstrip_protocol(f"{parent}/{name}") if is_url(folder) else os.path.join(parent, name)
+                elif name and not name.startswith("."):
+                    self._left_out[suffix] += 1
+        yield from (error.filename for error in unlisted)

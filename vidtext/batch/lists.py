@@ -1,0 +1,81 @@
+"""Lists of paths, as an editor, a shell or a spreadsheet saves them."""
+
+import csv
+import io
+import os
+from collections.abc import Sequence
+
+from vidtext.errors import DataError
+from vidtext.locations import is_url
+
+LIST_SUFFIXES = ".txt", ".csv", ".tsv", ".lst", ".list"
+PATH_HEADERS = "path", "paths", "filepath", "file", "filename", "url", "video"  # the first that is there counts
+SEPARATORS = "\t;,"
+ENTRIES_TRIED = 100
+
+
+def read_list(data: bytes, name: str) -> list[str]:
+    try:
+        text = data.decode("utf-8-sig")
+        if "\0" in text:
+            raise UnicodeError
+        entries = cells_of(text, is_table=name.lower().endswith((".csv", ".tsv")))
+    except UnicodeError:
+        raise DataError(f"{name}: is not UTF-8 text; save it as UTF-8, or as CSV UTF-8") from None
+    except (csv.Error, DataError) as error:
+        raise DataError(f"{name}: {error}") from None
+    if not (entries := [entry.strip() for entry in entries if entry.strip()]):
+        raise DataError(f"{name}: lists no path")
+    return entries
+
+
+def cells_of(text: str, is_table: bool) -> list[str]:
+    lines = [line.strip(" \r\n") for line in io.StringIO(text, newline=None)]
+    lines = [line for line in lines if line.strip(SEPARATORS + ' "') and not line.lower().startswith("sep=")]
+    headers = {separator: rows_of(lines[:1], separator) for separator in SEPARATORS} if lines else {}
+    for separator, [header] in headers.items():
+        names = [cell.strip().lower().replace(" ", "").replace("_", "") for cell in header]
+        if len(names) > 1 and (column := next((names.index(n) for n in PATH_HEADERS if n in names), None)) is not None:
+            return [cell_in(row, column, len(names)) for row in rows_of(lines[1:], separator)]
+    cells = [unquoted(line.strip().rstrip(SEPARATORS)) for line in lines]
+    if cells and cells[0].lower() in PATH_HEADERS:
+        return cells[1:]
+    for [first, *others] in (header for [header] in headers.values()):
+        # A comma can be part of a name, but not one that follows a suffix, or in a line that has none.
+        if is_table and any(others) and (os.path.splitext(first)[1] or not os.path.splitext(cells[0])[1]):
+            raise DataError("has several columns, and none is headed path")
+    return cells
+
+
+def rows_of(lines: Sequence[str], separator: str) -> list[list[str]]:
+    return list(csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True))
+
+
+def cell_in(row: list[str], column: int, columns: int) -> str:
+    if any(row[columns:]) or not "".join(row[column : column + 1]).strip():
+        raise DataError(f"a row has no path, or more cells than the header: {row[0][:40]}...")
+    if "\n" in row[column]:
+        raise DataError(f"a quotation mark is not closed: {row[column].splitlines()[0][:40]}...")
+    return row[column]
+
+
+def unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if cell.startswith('"') and cell.endswith('"') else cell
+
+
+def located(entries: list[str], list_folder: str) -> list[str]:
+    """Relative paths start at the list's folder, or at the working one if more of them are found from there."""
+
+    def at(folder: str, entry: str) -> str:
+        if "://" in entry and is_url(entry):
+            return entry
+        path = os.path.join(folder, entry)
+        if "\\" in entry and not os.path.exists(path):  # saved on Windows
+            path = os.path.join(folder, entry.replace("\\", "/"))
+        return path
+
+    def found_from(folder: str) -> int:
+        return sum(os.path.exists(at(folder, entry)) for entry in entries[:ENTRIES_TRIED])
+
+    start = max(list_folder, os.getcwd(), key=found_from)
+    return [at(start, entry) for entry in entries]

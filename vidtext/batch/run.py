@@ -1,0 +1,123 @@
+"""Scans many videos into one folder, and goes on from where an earlier run stopped."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import partial
+from threading import Event as Signal
+
+from vidtext.batch import summary
+from vidtext.batch.folder import Folder
+from vidtext.batch.inputs import Inputs
+from vidtext.batch.job import STILLS, Outcome, Plan
+from vidtext.batch.summary import Row
+from vidtext.batch.workers import LocalWorker, Worker, outcomes
+from vidtext.core.settings import Settings, Window
+from vidtext.cores import usable_cores
+from vidtext.errors import UsageError
+from vidtext.extras import check_extra
+from vidtext.runners.outputs import PICTURE_SUFFIXES, TEXT_SUFFIXES, Outputs
+from vidtext.scorers.devices import choose_device
+from vidtext.scorers.model_file import read_model
+
+Location = str | os.PathLike[str]
+
+DEADLINE_S = 120
+MOST_WORKERS_ON_A_GPU = 8  # each holds a CUDA context of its own
+THREADS_BESIDE_A_GPU = 2  # to decode for it
+
+
+def scan_many(
+    inputs: Location | Iterable[Location],
+    out_dir: Location,
+    settings: Settings | None = None,
+    *,
+    formats: Sequence[str] = (),
+    stills: bool = False,
+    style: Outputs | None = None,
+    parquet: bool = False,
+    start: float = 0,
+    end: float | None = None,
+    fast: bool = False,
+    model: Location | None = None,
+    device: str = "auto",
+    workers: int | None = None,
+    deadline: float = DEADLINE_S,
+    ray: str | None = None,
+    gpus: float = 0,
+    progress: Callable[[Outcome, int], None] | None = None,
+    stop: Signal | None = None,
+) -> list[Row]:
+    """Scan files, folders, globs and lists of paths. Returns the rows of `summary.csv`, in the order of the inputs.
+
+    formats: the suffixes to write beside each JSON. `style` has the options for them, such as `Outputs(ocr=True)`.
+    deadline: the seconds without progress after which a worker is taken to have hung.
+    ray: a cluster's address, `auto` or `local`. `gpus` is the share of a GPU that each of its workers gets.
+    progress: called with each video's `Outcome`, and the number of videos in all.
+    stop: set it to end early. The rows are then only those that were finished.
+    """
+    settings, window = settings or Settings(), Window(start, end, fast)
+    window.check(settings)
+    outputs = replace(style or Outputs(), paths=suffixes_of(formats), stills=STILLS if stills else None)
+    if not deadline >= 1 or (workers is not None and workers < 1) or not 0 <= gpus <= 1:
+        raise UsageError("the deadline and the workers are 1 or more, and a worker's share of a GPU is from 0 to 1")
+    if bool(gpus) != bool(ray and device.startswith("cuda")) and not (ray and device == "auto"):
+        raise UsageError("on Ray, and only there, CUDA needs a share of a GPU for each worker, such as --gpus 0.25")
+    for wanted, extra, module in (outputs.ocr, "ocr", "rapidocr"), (parquet, "parquet", "pyarrow"), (ray, "ray", "ray"):
+        if wanted:
+            check_extra(extra, module)
+    model_path = os.path.abspath(model) if model else None
+    model_file = read_model(model_path)
+    device = ("cuda" if gpus else "cpu") if ray else choose_device(device)
+    found = Inputs(os.fspath(given) for given in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs))
+    (folder := Folder(os.fspath(out_dir))).claim(found.videos, found.folders)
+    plan = Plan(folder, settings, window, outputs, model_path, model_file.info.sha256, device, deadline)
+    rows: dict[int, Row] = {}
+    with ExitStack() as stack:
+        new_worker, count = staff(plan, len(found.videos), workers, ray, gpus, stack)
+        finishing = outcomes(found.videos, new_worker, count, deadline, stop or Signal())
+        for number, outcome in stack.enter_context(closing(finishing)):
+            rows[number] = outcome.row
+            if progress:
+                progress(outcome, len(found.videos))
+    ordered = [rows[number] for number in sorted(rows)]
+    write_summary(folder, ordered, len(ordered) == len(found.videos), parquet, ".html" in outputs.paths)
+    return ordered
+
+
+def suffixes_of(formats: Iterable[str]) -> list[str]:
+    names = (name.strip(". ").lower() for given in formats for name in given.split(","))
+    suffixes, known = sorted({f".{name}" for name in names} - {".json"}), TEXT_SUFFIXES + PICTURE_SUFFIXES
+    if unknown := [suffix for suffix in suffixes if suffix not in known]:
+        raise UsageError(f"a format is one of {' '.join(suffix[1:] for suffix in known)}, not {unknown[0][1:]!r}")
+    return suffixes
+
+
+def staff(
+    plan: Plan, videos: int, workers: int | None, ray: str | None, gpus: float, stack: ExitStack
+) -> tuple[Callable[[], Worker], int]:
+    """How to make a worker, and how many. Locally, the cores that they leave over become their threads."""
+    if ray:
+        from vidtext.batch.cluster import Cluster, connected
+
+        plan = replace(plan, threads=THREADS_BESIDE_A_GPU if gpus else 1)
+        cluster = Cluster(stack.enter_context(connected(ray)), plan, gpus)
+        return cluster.new_worker, min(videos, workers or cluster.room)
+    cores = usable_cores()
+    count = min(videos, workers or (cores if plan.device == "cpu" else min(cores, MOST_WORKERS_ON_A_GPU)))
+    return partial(LocalWorker, replace(plan, threads=max(1, cores // count))), count
+
+
+def write_summary(folder: Folder, rows: list[Row], whole: bool, parquet: bool, page: bool) -> None:
+    """A run that was stopped leaves the last whole summary alone."""
+    if not whole:
+        folder.write("summary.partial.csv", summary.as_csv(rows))
+        return
+    folder.write("summary.csv", summary.as_csv(rows))
+    folder.remove("summary.partial.csv")
+    for name, wanted, make in ("summary.parquet", parquet, summary.as_parquet), ("index.html", page, summary.as_page):
+        if wanted:
+            folder.write(name, make(rows))
+        else:  # or it would speak of an earlier run
+            folder.remove(name)
