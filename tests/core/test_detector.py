@@ -37,7 +37,7 @@ class Oracle:
 
     def score(self, pictures):
         blocks = np.zeros((len(pictures), len(BLOCKS)), np.float32)
-        blocks[:, [BOTTOM, TOP]] = [picture.pixels[0, 0, :2] / 100 for picture in pictures]
+        blocks[:, [BOTTOM, TOP]] = [picture.rgb((8, 8))[0, 0, :2] / 100 for picture in pictures]
         return [Scores(row, np.zeros((2, 2), np.float32), np.zeros((1, 1), np.float32)) for row in blocks]
 
 

@@ -1,11 +1,19 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import av
 import numpy as np
 import pytest
+import torch
 
+import vidtext
 from samples.make import Cue, draw_frame
+from tests.clips import SAMPLE, frames_of
 from vidtext.core.blocks import BLOCKS, FINEST, Block
 from vidtext.core.frames import ArrayPicture, input_size
 from vidtext.scorers.cuda import TorchScorer
 from vidtext.scorers.model_file import read_model
+from vidtext.sources.pictures import DecodedPicture, Display
+from vidtext.sources.video import Video
 
 SUBTITLE, HUGE = Cue(0, 0, "We set out before dawn."), Cue(0, 0, "STOP", y=0.5, size=0.9)
 PICTURES = [
@@ -29,9 +37,6 @@ def test_torch_and_openvino_agree(scorer, device):
 
 @pytest.mark.gpu
 def test_a_scan_on_cuda_names_its_device_and_matches_the_cpu(scorer):
-    import vidtext
-    from tests.clips import SAMPLE, frames_of
-
     on_gpu, on_cpu = vidtext.scan(SAMPLE), vidtext.scan(SAMPLE, scorer=scorer)
     assert (on_gpu.run.device, frames_of(on_gpu)) == ("cuda:0", frames_of(on_cpu))
 
@@ -55,3 +60,77 @@ def test_the_text_map_is_tight(scorer):
 def test_any_shape_is_scored(scorer, shape):
     blocks = scorer.score([ArrayPicture(np.zeros((*shape, 3), np.uint8))])[0].blocks
     assert blocks.shape == (84,) and blocks.max() < scorer.model.threshold
+
+
+DEVICES = ["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)]
+
+
+def batching_scorer(device):
+    worker = TorchScorer(read_model(), device)
+    worker.scales_on_device, worker.most_rows = True, 8
+    return worker
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    ("size", "layout", "colorspace", "colour_range"),
+    [((1920, 1080), "yuv420p", 1, 1), ((854, 481), "yuv420p", 2, 2), ((1280, 720), "nv12", 9, 1)],
+)
+def test_scaling_on_the_device_matches_ffmpeg(device, size, layout, colorspace, colour_range):
+    frame = av.VideoFrame.from_image(draw_frame(0, [SUBTITLE], *size)).reformat(format=layout)
+    frame.colorspace, frame.color_range = colorspace, colour_range
+    picture, worker = DecodedPicture(frame, Display(frame, 1)), batching_scorer(device)
+    by_ffmpeg = picture.rgb(input_size(size, 360))
+    for _ in range(6):  # the later calls replay a CUDA graph
+        scores = worker.score([picture, PICTURES[0], picture])
+        assert 0 < np.abs(scores[2].pixels.astype(int) - by_ffmpeg).mean() < 2
+        assert [s.blocks.max() > worker.model.threshold for s in scores] == [True, False, True]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_threads_share_batches_and_get_their_own_answers(device):
+    worker, sizes = batching_scorer(device), []
+    alone = [worker.score([picture])[0].blocks for picture in PICTURES]
+    worker._network.register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
+    with ThreadPoolExecutor(9) as pool:
+        together = list(pool.map(lambda picture: worker.score([picture])[0].blocks, PICTURES * 4))
+    assert np.abs(np.array(together) - alone * 4).max() < 0.05 and max(sizes) > 1
+
+
+def test_running_out_of_memory_shrinks_the_batch_and_then_is_an_error():
+    worker, room = batching_scorer("cpu"), 2
+
+    def run_out(_, inputs):
+        if len(inputs[0]) > room:
+            raise torch.OutOfMemoryError
+
+    worker._network.register_forward_pre_hook(run_out)
+    assert len(worker.score(PICTURES[:1] * 7)) == 7 and worker.most_rows == 2
+    room = 0
+    with pytest.raises(vidtext.ModelError, match="memory"):
+        worker.score(PICTURES[:1])
+
+
+@pytest.mark.gpu
+def test_nvdec_is_reported_and_finds_the_same():
+    plain, accelerated = vidtext.scan(SAMPLE), vidtext.scan(SAMPLE, nvdec=True)
+    assert (accelerated.run.decoder, frames_of(accelerated)) == ("h264 on NVDEC", frames_of(plain))
+
+
+def test_an_absent_nvdec_is_an_error(scanned):
+    assert scanned.run.decoder == "h264"
+    with pytest.raises(vidtext.UsageError, match="NVDEC"):
+        next(Video(str(SAMPLE), nvdec_gpu=99).read())
+
+
+def test_a_damaged_or_unwritable_cache_costs_only_time(scorer, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    expected = scorer.score(PICTURES[:1])[0].blocks
+    for _ in range(2):
+        for blob in tmp_path.glob("vidtext/*"):
+            blob.write_bytes(blob.read_bytes()[:-9000] + bytes(9000))
+        for _ in range(2):
+            assert np.array_equal(vidtext.open_scorer(device="cpu").score(PICTURES[:1])[0].blocks, expected)
+    assert list(tmp_path.glob("vidtext/*"))
+    monkeypatch.setenv("XDG_CACHE_HOME", "/dev/null/cache")
+    assert np.array_equal(vidtext.open_scorer(device="cpu").score(PICTURES[:1])[0].blocks, expected)

@@ -49,6 +49,7 @@ class Plan:
     model: str | None
     model_sha256: str
     device: str
+    nvdec: bool
     deadline_s: float
     threads: int = 1
 
@@ -161,7 +162,15 @@ class Job:
                 result = read_result(workshop / "stored.json")
             else:
                 scorer, window = scorer_for(plan.model, plan.model_sha256, plan.device), asdict(plan.window)
-                result = scan(local, plan.settings, **window, scorer=scorer, progress=progress, threads=plan.threads)
+                result = scan(
+                    local,
+                    plan.settings,
+                    **window,
+                    scorer=scorer,
+                    progress=progress,
+                    threads=plan.threads,
+                    nvdec=plan.nvdec,
+                )
             result = replace(result, source=replace(result.source, path=public_name(self._video)))
             paths, stills = (
                 [made / f"x{ending}" for ending in plan.endings],

@@ -42,6 +42,7 @@ def scan_many(
     fast: bool = False,
     model: Location | None = None,
     device: str = "auto",
+    nvdec: bool = False,
     workers: int | None = None,
     deadline: float = DEADLINE_S,
     ray: str | None = None,
@@ -70,9 +71,13 @@ def scan_many(
     model_path = os.path.abspath(model) if model else None
     model_file = read_model(model_path)
     device = ("cuda" if gpus else "cpu") if ray else choose_device(device)
+    if nvdec and not ray:
+        from vidtext.sources.opening import check_nvdec
+
+        check_nvdec(0)
     found = Inputs(os.fspath(given) for given in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs))
     (folder := Folder(os.fspath(out_dir))).claim(found.videos, found.folders)
-    plan = Plan(folder, settings, window, outputs, model_path, model_file.info.sha256, device, deadline)
+    plan = Plan(folder, settings, window, outputs, model_path, model_file.info.sha256, device, nvdec, deadline)
     rows: dict[int, Row] = {}
     with ExitStack() as stack:
         new_worker, count = staff(plan, len(found.videos), workers, ray, gpus, stack)

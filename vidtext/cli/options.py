@@ -13,6 +13,7 @@ from vidtext.runners.outputs import Outputs
 Command = Callable[..., None]
 Model = Annotated[Path | None, typer.Option(help="A .safetensors or .onnx model to use in place of the shipped one.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+Nvdec = Annotated[bool, typer.Option("--nvdec", help="Decode on an NVIDIA GPU, which can hide damage.")]
 Threshold = Annotated[float | None, typer.Option(help="The score, from 0 to 1, that means text. Default: the model's.")]
 FailOnText = Annotated[bool, typer.Option("--fail-on-text", help="Exit with 4 if there is any segment.")]
 Images = Annotated[Path | None, typer.Option(help="The folder that a manifest's paths start at. Default: its own.")]

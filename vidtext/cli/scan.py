@@ -11,6 +11,7 @@ from vidtext.cli.options import (
     Device,
     FailOnText,
     Model,
+    Nvdec,
     Out,
     Stills,
     settings_options,
@@ -41,6 +42,7 @@ def scan(
     style: Outputs,
     model: Model = None,
     device: Device = "auto",
+    nvdec: Nvdec = False,
 ) -> None:
     """Find when and where text is on screen. Times are seconds, or h:mm:ss.
 
@@ -59,7 +61,9 @@ def scan(
     scorer = open_scorer(model, device)
     outputs.prepare()
     with progress_bar() as show:
-        result = file.scan(video, settings, **asdict(window), scorer=scorer, progress=show, stop=interruption.stop)
+        result = file.scan(
+            video, settings, **asdict(window), scorer=scorer, nvdec=nvdec, progress=show, stop=interruption.stop
+        )
     with progress_bar(outputs.reads_video) as show:
         result = export(result, outputs, video=video, progress=show, stop=interruption.stop)
     if not out and not sys.stdout.isatty():

@@ -9,7 +9,7 @@ from concurrent.futures import Executor
 
 from vidtext.core.events import Event, Reading, Sighting
 from vidtext.core.filters import filtered
-from vidtext.core.frames import ArrayPicture, Frame, Picture, input_size
+from vidtext.core.frames import Frame, Picture, input_size
 from vidtext.core.looks import Look, look_at
 from vidtext.core.sampler import Sampler
 from vidtext.core.scoring import Scorer
@@ -69,9 +69,9 @@ class Detector:
         return [*events, *(sighting for reading in readings for sighting in self._tracker.push(reading))]
 
     def _look(self, pictures: Sequence[Picture]) -> list[Look]:
-        short_side_px = self._scorer.model.short_side_px
-        scaled = [ArrayPicture(picture.rgb(input_size(picture.size, short_side_px))) for picture in pictures]
-        return [
-            look_at(picture.pixels, filtered(scores, self.settings), self.levels.low)
-            for picture, scores in zip(scaled, self._scorer.score(scaled), strict=True)
-        ]
+        looks = []
+        for picture, scores in zip(pictures, self._scorer.score(pictures), strict=True):
+            size = input_size(picture.size, self._scorer.model.short_side_px)
+            pixels = picture.rgb(size) if scores.pixels is None else scores.pixels
+            looks.append(look_at(pixels, filtered(scores, self.settings), self.levels.low))
+        return looks

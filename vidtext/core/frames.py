@@ -1,7 +1,7 @@
 """A frame: pixels that are converted only if they get scored, and the time that travels with them."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import cv2
 import numpy as np
@@ -29,6 +29,25 @@ class Picture(Protocol):
 
     def rgb(self, size: Size) -> Pixels:
         """The picture as displayed, scaled to `size`: (height, width, 3) uint8."""
+
+
+class YuvColours(NamedTuple):
+    """`red` and `blue` are their shares in Y."""
+
+    red: float
+    blue: float
+    full_range: bool
+
+
+class Yuv(NamedTuple):
+    planes: list[Pixels]  # Y, U and V, each (height, width)
+    colours: YuvColours
+
+
+@runtime_checkable
+class YuvPicture(Protocol):
+    def yuv(self) -> Yuv | None:
+        """The decoder's own planes, if they are 8-bit 4:2:0 and upright."""
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ class Effort:
     scanned_frames: int
     scored_frames: int
     timing_precision: float | None = None
+    decoder: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

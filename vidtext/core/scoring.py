@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from vidtext.core.blocks import Floats
 from vidtext.core.boxes import Box
-from vidtext.core.frames import Picture
+from vidtext.core.frames import Picture, Pixels
 
 MAP_STRIDE = 4
 
@@ -37,6 +37,7 @@ class Scores(NamedTuple):
     text_map: Floats  # 0..1, a cell for every `MAP_STRIDE` pixels of the model's input
     line_height: Floats  # over the picture's short side, a cell for every 8 x 8; meaningful only on text
     lines: list[Line] | None = None  # all that are in the maps, if the scorer has had to find them
+    pixels: Pixels | None = None  # the model's input, if the scorer has kept it
 
 
 class Scorer(Protocol):

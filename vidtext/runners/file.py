@@ -40,6 +40,7 @@ def scan(
     stop: Signal | None = None,
     fast: bool = False,
     threads: int | None = None,
+    nvdec: bool = False,
 ) -> Result:
     """Find the text in a video file, an image, a URL, a `gst:` pipeline, or `-` for standard input.
 
@@ -49,14 +50,17 @@ def scan(
     stop: set it, from any thread, to get what was found so far, marked incomplete.
     fast: look at key frames only. `run.timing_precision` says how far apart they were.
     threads: for decoding and for scoring. By default they suit the machine's cores.
+    nvdec: decode on the NVIDIA GPU that scores, or on the first one.
     """
     window = Window(start, end, fast)
     window.check(settings or Settings())
-    video, stop = Video(os.fspath(path), threads), stop or Signal()
+    scorer = scorer or open_scorer()
+    gpu = int(scorer.device.partition(":")[2] or 0) if nvdec else None
+    video, stop = Video(os.fspath(path), threads, gpu), stop or Signal()
     with ExitStack() as stack:
         scorers = threads or min(usable_cores(), MOST_SCORING_THREADS)
         pool = stack.enter_context(ThreadPoolExecutor(scorers, "vidtext-score")) if scorers > 1 else None
-        job = Scan(video, scorer or open_scorer(), settings, window, pool)
+        job = Scan(video, scorer, settings, window, pool)
         for item in stack.enter_context(closing(prefetch(video.read([start] if start else (), fast), stop))):
             if not job.take(item):
                 break
@@ -124,7 +128,9 @@ class Scan:
             source=Source(video.name, seconds(duration_s), *video.size, self._frames, *timing, video.timecode),
             model=ModelId(model.name, model.sha256),
             settings=asdict(settings) | asdict(self._window),
-            run=Effort(self._scorer.device, self._scanned_frames, self._detector.scored_frames, precision_s),
+            run=Effort(
+                self._scorer.device, self._scanned_frames, self._detector.scored_frames, precision_s, video.decoder
+            ),
             status="incomplete" if self._unread else "complete",
             unread=self._unread,
             summary=summarise(scanned, segments, tracks, settings, whole=not self._unread),

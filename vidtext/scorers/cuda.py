@@ -1,40 +1,156 @@
-"""The CUDA worker: PyTorch, in half precision and in batches. On the CPU it is the float reference."""
+"""The CUDA worker: PyTorch, in half precision and in batches. On the CPU it is the float reference.
 
-from collections.abc import Sequence
-from itertools import groupby
+All of a call's batches are queued before any is awaited, so each upload overlaps the work on the one before.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from contextlib import nullcontext
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
-from vidtext.core.frames import Pixels
+from vidtext.core.frames import Picture, Pixels, Size, YuvColours, YuvPicture, input_size
 from vidtext.core.scoring import Scores
-from vidtext.networks.mspnet import Scoring
+from vidtext.errors import ModelError
+from vidtext.networks.mspnet import MSPNet, Scoring
+from vidtext.networks.scaling import Scaling
 from vidtext.networks.weights import load_network, on_device
+from vidtext.scorers.gathering import Gathering
 from vidtext.scorers.model_file import ModelFile
 from vidtext.scorers.network import NetworkScorer
 
+log = logging.getLogger(__name__)
+
+GATHERED_BY_A_DETECTOR, MOST_ROWS = 16, 64
+PROGRAMS_KEPT = 32
+CALLS_BEFORE_A_GRAPH = 3  # they warm it up, and a shape that is seen once is not worth recording
+
+
+class Upload(NamedTuple):
+    """RGB at the network's size, or else the planes of a larger picture and what to make of them."""
+
+    arrays: Sequence[Pixels]
+    conversion: tuple[Size, YuvColours] | None = None
+
+    @property
+    def kind(self) -> Hashable:
+        return tuple(array.shape for array in self.arrays), self.conversion
+
+
+class Program:
+    """The work for one shape of batch. The network is so small that launching its kernels takes longer than running
+    them, so they are recorded as one CUDA graph."""
+
+    def __init__(self, network: nn.Module, scaling: Scaling | None, may_record: bool) -> None:
+        self._network, self._scaling, self._may_record = network, scaling, may_record
+        self._calls = 0
+        self._graph: torch.cuda.CUDAGraph | None = None
+
+    def __call__(self, inputs: list[Tensor]) -> list[Tensor]:
+        """The outputs hold until the next call."""
+        self._calls += 1
+        if not self._may_record or self._calls <= CALLS_BEFORE_A_GRAPH:
+            return self._compute(inputs)
+        if not self._graph:
+            self._inputs, graph = [tensor.clone() for tensor in inputs], torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):  # type: ignore[no-untyped-call]
+                self._outputs = self._compute(self._inputs)
+            self._graph = graph
+        for fixed, tensor in zip(self._inputs, inputs, strict=True):
+            fixed.copy_(tensor)
+        self._graph.replay()
+        return self._outputs
+
+    def _compute(self, inputs: list[Tensor]) -> list[Tensor]:
+        if not self._scaling:
+            return [*self._network(inputs[0])]
+        pixels = self._scaling(*inputs)
+        return [*self._network(pixels), pixels]
+
 
 class TorchScorer(NetworkScorer):
+    """Calls from several threads, as for many streams, share batches."""
+
     def __init__(self, model: ModelFile, device: str) -> None:
         self.model, self.device = model.info, device
-        self._on_gpu = device != "cpu"
-        self.batch_size = 16 if self._on_gpu else 1
-        dtype = torch.float16 if self._on_gpu else torch.float32
-        self._network = Scoring(on_device(load_network(model), torch.device(device))).to(dtype).eval()
+        self._on_gpu = self.scales_on_device = device != "cpu"
+        self.batch_size, self.most_rows = (GATHERED_BY_A_DETECTOR, MOST_ROWS) if self._on_gpu else (1, 1)
+        self._dtype = torch.float16 if self._on_gpu else torch.float32
+        network = on_device(load_network(model), torch.device(device))
+        self._may_record = self._on_gpu and isinstance(network, MSPNet)
+        self._network = Scoring(network).to(self._dtype).eval()
+        self._uploads = torch.cuda.Stream(device) if self._on_gpu else None  # type: ignore[no-untyped-call]
+        self._program_for = lru_cache(PROGRAMS_KEPT)(self._program)
+        self._gathered = Gathering(self._run_fitting)
 
     def run(self, pictures: Sequence[Pixels]) -> list[Scores]:
-        scores = []
-        for _, group in groupby(pictures, lambda pixels: pixels.shape):
-            alike = list(group)
-            for first in range(0, len(alike), self.batch_size):
-                scores += self._run_batch(alike[first : first + self.batch_size])
-        return scores
+        return self._gathered([Upload([pixels]) for pixels in pictures])
 
-    @torch.inference_mode()
-    def _run_batch(self, pictures: Sequence[Pixels]) -> list[Scores]:
+    def first_looks(self, pictures: Sequence[Picture]) -> list[Scores]:
+        uploads = [self._upload_of(picture) for picture in pictures]
+        return [
+            scores if upload.conversion else scores._replace(pixels=upload.arrays[0])
+            for upload, scores in zip(uploads, self._gathered(uploads), strict=True)
+        ]
+
+    def _upload_of(self, picture: Picture) -> Upload:
+        size = input_size(picture.size, self.model.short_side_px)
+        shrinks = size[0] < picture.size[0] and size[1] < picture.size[1]
+        if self.scales_on_device and shrinks and isinstance(picture, YuvPicture) and (yuv := picture.yuv()):
+            return Upload(yuv.planes, (size, yuv.colours))
+        return Upload([picture.rgb(size)])
+
+    def _run_fitting(self, uploads: list[Upload]) -> list[Scores]:
+        while True:
+            try:
+                with torch.inference_mode(), torch.cuda.device(self.device) if self._on_gpu else nullcontext():
+                    return self._run_all(uploads)
+            except torch.OutOfMemoryError:
+                if self.most_rows == 1:
+                    raise ModelError(f"{self.device} has too little free memory for even one frame") from None
+            self.most_rows //= 2
+            log.warning("%s is short of memory, so batches now hold %d frames", self.device, self.most_rows)
+            self._program_for.cache_clear()
+            torch.cuda.empty_cache()
+
+    def _run_all(self, uploads: list[Upload]) -> list[Scores]:
+        alike = defaultdict(list)
+        for position, upload in enumerate(uploads):
+            alike[upload.kind].append(position)
+        rows = self.most_rows
+        batches = [group[first : first + rows] for group in alike.values() for first in range(0, len(group), rows)]
+        queued = [self._queue([uploads[position] for position in batch]) for batch in batches]
+        if self._on_gpu:
+            torch.cuda.current_stream().synchronize()
+        scores = {}
+        for batch, (_, outputs) in zip(batches, queued, strict=True):
+            for position, (blocks, text_map, heights, *pixels) in zip(batch, zip(*outputs, strict=True), strict=True):
+                scores[position] = Scores(blocks.copy(), text_map, heights, pixels=pixels[0] if pixels else None)
+        return [scores[position] for position in range(len(uploads))]
+
+    def _queue(self, batch: list[Upload]) -> tuple[Program, list[Pixels]]:
+        """The arrays are filled once the stream has caught up, and the program must live until then."""
         # cuDNN plans anew for each batch size, so only powers of two are used. The spare rows are dropped.
-        rows = 1 << (len(pictures) - 1).bit_length()
-        batch = torch.empty((rows, *pictures[0].shape), dtype=torch.uint8, pin_memory=self._on_gpu)
-        np.stack(pictures, out=batch.numpy()[: len(pictures)])
-        outputs = self._network(batch.to(self.device, non_blocking=True))
-        return [Scores(*fields) for fields in zip(*(o[: len(pictures)].cpu().numpy() for o in outputs), strict=True)]
+        rows = 1 << (len(batch) - 1).bit_length()
+        inputs = []
+        for arrays in zip(*(upload.arrays for upload in batch), strict=True):
+            inputs.append(torch.empty((rows, *arrays[0].shape), dtype=torch.uint8, pin_memory=self._on_gpu))
+            np.stack(arrays, out=inputs[-1].numpy()[: len(batch)])
+        if self._uploads:
+            with torch.cuda.stream(self._uploads):
+                inputs = [tensor.to(self.device, non_blocking=True) for tensor in inputs]
+            torch.cuda.current_stream().wait_stream(self._uploads)
+            for tensor in inputs:
+                tensor.record_stream(torch.cuda.current_stream())
+        program = self._program_for(batch[0].kind, rows)
+        return program, [output[: len(batch)].to("cpu", non_blocking=True).numpy() for output in program(inputs)]
+
+    def _program(self, kind: tuple[tuple[tuple[int, ...], ...], tuple[Size, YuvColours] | None], _rows: int) -> Program:
+        shapes, conversion = kind
+        scaling = Scaling(shapes[0], shapes[1], *conversion).to(self.device, self._dtype) if conversion else None
+        return Program(self._network, scaling, self._may_record)

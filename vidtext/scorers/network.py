@@ -30,9 +30,15 @@ class NetworkScorer(ABC):
     def run(self, pictures: Sequence[Pixels]) -> list[Scores]:
         """The network alone, on pictures whose sides are whole cells."""
 
-    def score(self, pictures: Sequence[Picture]) -> list[Scores]:
+    def first_looks(self, pictures: Sequence[Picture]) -> list[Scores]:
+        """With their `pixels`."""
         scaled = [picture.rgb(input_size(picture.size, self.model.short_side_px)) for picture in pictures]
-        firsts = [s._replace(lines=cut_lines(s)) if s.blocks.max() >= DOUBTFUL_FROM else s for s in self.run(scaled)]
+        return [scores._replace(pixels=pixels) for pixels, scores in zip(scaled, self.run(scaled), strict=True)]
+
+    def score(self, pictures: Sequence[Picture]) -> list[Scores]:
+        firsts = self.first_looks(pictures)
+        firsts = [s._replace(lines=cut_lines(s)) if s.blocks.max() >= DOUBTFUL_FROM else s for s in firsts]
+        scaled = [scores.pixels for scores in firsts if scores.pixels is not None]
         found = [sorted(find_lines(scores, DOUBTFUL_FROM), key=lambda line: -line.score) for scores in firsts]
         doubtful = [[line for line in lines if line.score < SURE_FROM][:MOST_CROPS] for lines in found]
         crops = [crop(pixels, line) for pixels, lines in zip(scaled, doubtful, strict=True) for line in lines]

@@ -40,7 +40,7 @@ def summary(result: Result, elapsed_s: float) -> str:
     text_s = sum(segment.end - segment.start for segment in result.segments)
     scanned_s = sum(moment.end - moment.start for moment in result.timeline)
     found = f"{counted(len(result.tracks), 'track')} and {counted(len(result.segments), 'segment')}"
-    took = f"took {elapsed_s:.1f} s on {result.run.device}"
+    took = f"took {elapsed_s:.1f} s on {result.run.device}" + ", with NVDEC" * ("NVDEC" in (result.run.decoder or ""))
     lines = [f"{found}, {text_s:.1f} s of text in the {scanned_s:.1f} s scanned; {took}"]
     if result.run.timing_precision:
         lines.append(

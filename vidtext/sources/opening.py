@@ -7,15 +7,17 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import IO
 
 import av
+from av.codec.hwaccel import HWAccel, HWDevice
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from vidtext.cores import usable_cores
-from vidtext.errors import SourceError
+from vidtext.errors import SourceError, UsageError
 from vidtext.locations import PIPELINE_PREFIX, is_url, public_name
 
 STDIN = "-"
@@ -43,18 +45,34 @@ def open_video(
     options: Mapping[str, str] = {},
     timeout_s: float = NETWORK_TIMEOUT_S,
     name: str = "",
+    nvdec_gpu: int | None = None,
 ) -> Iterator[tuple[InputContainer, VideoStream]]:
     """`options` are FFmpeg's, and `name` stands for the location in errors."""
     name, deadline_s = name or public_name(location), time.monotonic() + timeout_s
+    hardware = None if nvdec_gpu is None else _nvdec(nvdec_gpu)
     with ExitStack() as stack:
         try:
-            container = stack.enter_context(_open(location, stack, dict(options), timeout_s))
+            container = stack.enter_context(_open(location, stack, dict(options), timeout_s, hardware))
         except (av.FFmpegError, OSError) as error:  # not chained: its text holds the whole URL
             raise _explained(error, location, name, timed_out=time.monotonic() > deadline_s) from None
         stream = _main_stream(container, name)
         stream.cctx.thread_type = "AUTO"  # PyAV's default uses one thread on most files
         stream.cctx.thread_count = threads or min(usable_cores() + SPARE_THREADS, MOST_THREADS)
         yield container, stream
+
+
+def _nvdec(gpu: int) -> HWAccel:
+    """A codec that the GPU lacks is decoded in software."""
+    check_nvdec(gpu)
+    return HWAccel("cuda", gpu, allow_software_fallback=True)
+
+
+@cache
+def check_nvdec(gpu: int) -> None:
+    try:
+        HWDevice("cuda", gpu)
+    except (av.FFmpegError, ValueError):
+        raise UsageError(f"NVDEC was asked for, but FFmpeg cannot open NVIDIA GPU {gpu}") from None
 
 
 def _explained(error: av.FFmpegError | OSError, location: str, name: str, timed_out: bool) -> SourceError:
@@ -72,7 +90,9 @@ def _explained(error: av.FFmpegError | OSError, location: str, name: str, timed_
     return SourceError(f"{name}: {error.strerror}")
 
 
-def _open(location: str, stack: ExitStack, options: dict[str, str], timeout_s: float) -> InputContainer:
+def _open(
+    location: str, stack: ExitStack, options: dict[str, str], timeout_s: float, hardware: HWAccel | None
+) -> InputContainer:
     options["max_pixels"] = str(MOST_PIXELS)  # probing decodes a frame
     target: str | IO[bytes] = location
     if location == STDIN:
@@ -81,7 +101,7 @@ def _open(location: str, stack: ExitStack, options: dict[str, str], timeout_s: f
     elif not is_url(location):
         target = f"file:{location}"  # or a colon in the name would start a protocol
         options["pattern_type"] = "none"  # or `%d` in the name would mean an image sequence
-    return av.open(target, "r", options=options, timeout=timeout_s if is_url(location) else None)
+    return av.open(target, "r", options=options, timeout=timeout_s if is_url(location) else None, hwaccel=hardware)
 
 
 def _seekable_if_needed(stack: ExitStack) -> IO[bytes]:

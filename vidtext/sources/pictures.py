@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from av.video.frame import VideoFrame
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from vidtext.core.boxes import Box
-from vidtext.core.frames import Pixels, Size
+from vidtext.core.frames import Pixels, Size, Yuv, YuvColours
 
 Turn = tuple[int, ...]  # (a, b, c, d) takes a stored (x, y) to (a x + c y, b x + d y)
 
+LUMA_SHARES = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # BT.709 and BT.2020, by FFmpeg's codes
+BT601_SHARES = 0.299, 0.114
 UPRIGHT = 1, 0, 0, 1
 BEHIND_TRANSPARENT = 128  # grey shows both black and white lettering
 
@@ -42,6 +44,7 @@ class Display:
         self._transposed = abs(b) > abs(a)
         self._x_step, self._y_step = (-1 if sign < 0 else 1 for sign in ((c, b) if self._transposed else (a, d)))
         self.size = self._turned((max(1, round(frame.width * pixel_aspect)), frame.height))
+        self.is_upright = (self._transposed, self._x_step, self._y_step) == (False, 1, 1)
         self._has_alpha = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)
 
     def rgb(self, frame: VideoFrame, size: Size) -> Pixels:
@@ -85,3 +88,16 @@ class DecodedPicture:
 
     def rgb(self, size: Size) -> Pixels:
         return self.display.rgb(self.frame, size)
+
+    def yuv(self) -> Yuv | None:
+        frame = self.frame
+        if frame.format.name not in ("yuv420p", "nv12") or not self.display.is_upright:
+            return None
+        rows = [
+            np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, plane.line_size) for plane in frame.planes
+        ]
+        if frame.format.name == "nv12":
+            rows[1:] = rows[1][:, 0::2], rows[1][:, 1::2]
+        widths = frame.width, (frame.width + 1) // 2, (frame.width + 1) // 2
+        colours = YuvColours(*LUMA_SHARES.get(frame.colorspace, BT601_SHARES), frame.color_range == ColorRange.JPEG)
+        return Yuv([plane[:, :width] for plane, width in zip(rows, widths, strict=True)], colours)

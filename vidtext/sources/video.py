@@ -15,20 +15,21 @@ from vidtext.sources.skipping import Packet, Skipped, key_frames, leading_to
 class Video:
     """The attributes are filled in as `read` goes. `stated_s` is the header's duration, which may be wrong."""
 
-    def __init__(self, location: str, threads: int | None = None) -> None:
+    def __init__(self, location: str, threads: int | None = None, nvdec_gpu: int | None = None) -> None:
         self.name = public_name(location)
         self.size: Size = 0, 0
         self.stated_s: float | None = None
         self.frame_rate, self.first_frame_s = float(USUAL_RATE), 0.0
         self.timecode: str | None = None
-        self._location, self._threads = location, threads
+        self._location, self._threads, self._nvdec_gpu = location, threads, nvdec_gpu
+        self.decoder: str | None = None
 
     def read(self, wanted_s: Sequence[float] = (), fast: bool = False) -> Generator[Frame | Unread]:
         """May leave out frames before the last of `wanted_s`, but for those on screen then. `fast` keeps key frames."""
         if self._location.startswith(PIPELINE_PREFIX):
             yield from self._read_pipeline()
             return
-        with open_video(self._location, self._threads) as (container, stream):
+        with open_video(self._location, self._threads, nvdec_gpu=self._nvdec_gpu) as (container, stream):
             decoder = Decoder(container, stream, self.name)
             self.stated_s, self.frame_rate = decoder.stated_s, decoder.frame_rate
             self.timecode = start_timecode(container)
@@ -40,11 +41,13 @@ class Video:
                 chosen = leading_to(wanted_s, packets, decoder.time_of)
             for item in decoder.frames(chosen):
                 self.size, self.first_frame_s = decoder.size, decoder.first_frame_s
+                self.decoder = stream.cctx.name + " on NVDEC" * stream.cctx.is_hwaccel
                 yield item
 
     def _read_pipeline(self) -> Generator[Frame | Unread]:
         from vidtext.sources.pipeline import Pipeline
 
+        self.decoder = "GStreamer"
         with Pipeline(self._location) as pipeline:
             for frame in pipeline.frames():
                 if not frame.index:

@@ -1,0 +1,115 @@
+"""Scans of files, through each interface."""
+
+import shutil
+from pathlib import Path
+
+from pipelines.bench.clips import Bench
+from pipelines.bench.measuring import heading, in_turn, measure, peer, python, row, vidtext
+
+WITHOUT_TRACKS = """
+from vidtext.cli.main import main
+from vidtext.core import detector, looks
+detector.look_at = lambda pixels, scores, least_score: looks.Look(scores.blocks)
+main()
+"""
+IN_ONE_PROCESS = """
+import contextlib, sys, vidtext
+scorer = vidtext.open_scorer(device=sys.argv[1])
+for video in sys.argv[3:]:
+    with contextlib.suppress(vidtext.SourceError):
+        result = vidtext.scan(video, scorer=scorer)
+        if sys.argv[2] == "ocr":
+            vidtext.export(result, vidtext.Outputs(ocr=True))
+"""
+BATCH_FILES, LOOPED_FILES, LISTED_FILES = 500, 20, 100_000
+
+
+def scans(bench: Bench) -> None:
+    made = [bench.clip(360, 120, content) for content in ("no text", "subtitles", "ticker")]
+    made += [bench.clip(1080, 120), *(bench.clip(1080, 60, codec=codec) for codec in ("HEVC", "AV1"))]
+    peers = "Detector, times as long", "OCR, times as long"
+    heading("Video", "ffmpeg, s", "Bare loop, s", "Scan, s", "Over the loop", "Tracks add", "MB", *peers)
+    for video in *made, bench.clip(2160, 30), *bench.videos:
+        words = "scan", video, "--device", bench.device
+        bare, plain, scan = in_turn(peer("bare", video), python("-c", WITHOUT_TRACKS, *words), vidtext(*words))
+        ffmpeg_s = measure(["ffmpeg", "-i", video, "-an", "-f", "null", "-"]).seconds
+        others = (f"{measure(peer(name, video)).seconds / scan.seconds:.1f}" for name in ("detector", "ocr"))
+        ratios = scan.seconds / bare.seconds, f"{scan.seconds / plain.seconds - 1:.0%}"
+        row(video.stem, ffmpeg_s, bare.seconds, scan.seconds, *ratios, round(scan.peak_mb), *others)
+
+
+def start_up(bench: Bench) -> None:
+    imports = python("-c", "import os; os.environ['OPENVINO_TELEMETRY_OPTOUT'] = '1'; import av, cv2, openvino")
+    scan = vidtext("scan", bench.clip(360, 5), "--device", bench.device)
+    loading, scanning, helping = (cost.seconds for cost in in_turn(imports, scan, vidtext("--help"), rounds=9))
+    first = measure(["env", f"XDG_CACHE_HOME={bench.scratch / 'cache'}", *scan]).seconds
+    heading("Importing av, cv2 and openvino, s", "Scanning 5 s of 360p, s", "Ratio", "With no cache, s", "--help, s")
+    row(loading, scanning, scanning / loading, first, helping)
+
+
+def long_video(bench: Bench) -> None:
+    video = bench.clip(1080, 1200)
+    bare, scan, fast = in_turn(
+        peer("bare", video), *(vidtext("scan", video, "--device", bench.device, *w) for w in ([], ["--fast"])), rounds=1
+    )
+    heading("Video", "Bare loop, s", "Scan, s", "Over the loop", "MB", "--fast, s", "Times faster")
+    ratio = scan.seconds / bare.seconds
+    row(video.stem, bare.seconds, scan.seconds, ratio, round(scan.peak_mb), fast.seconds, scan.seconds / fast.seconds)
+
+
+def interfaces(bench: Bench) -> None:
+    videos, out = (bench.clip(360, 5), bench.clip(1080, 60)), bench.scratch / "out"
+    ways = {"scan": [], "--start 0:50": ["--start", "50"], "--ocr": ["--ocr"], "--stills": ["--stills", out]}
+    ways |= {
+        suffix: ["--out", out.with_suffix(suffix)]
+        for suffix in (".srt", ".vtt", ".csv", ".edl", ".html", ".png", ".mp4", ".mkv")
+    }
+    ways["--per-frame"] = [*ways[".csv"], "--per-frame"]
+    heading("Seconds for", *(video.stem for video in videos))
+    row("the API", *(measure(python("-c", IN_ONE_PROCESS, bench.device, "", video)).seconds for video in videos))
+    row("watch", *(measure(vidtext("watch", video, "--device", bench.device)).seconds for video in videos))
+    for name, words in ways.items():
+        commands = [vidtext("scan", video, "--device", bench.device, *words) for video in videos]
+        row(name, *("" if "--start" in words and not n else measure(c).seconds for n, c in enumerate(commands)))
+
+
+def reading(bench: Bench) -> None:
+    videos = bench.videos or [bench.clip(720, 60)]
+    heading("Reading subtitles", "OCR twice a second, s", "--ocr, s", "Times faster")
+    theirs, ours = in_turn(peer("ocr", *videos), python("-c", IN_ONE_PROCESS, bench.device, "ocr", *videos), rounds=1)
+    row("all in one process", theirs.seconds, ours.seconds, theirs.seconds / ours.seconds)
+    theirs_s = sum(measure(peer("ocr", video)).seconds for video in videos)
+    ours_s = sum(measure(vidtext("scan", video, "--ocr", "--device", bench.device)).seconds for video in videos)
+    row("a process for each", theirs_s, ours_s, theirs_s / ours_s)
+
+
+def library(folder: Path, clip: Path, count: int) -> list[Path]:
+    folder.mkdir()
+    videos = [folder / f"{number:03}.mp4" for number in range(count)]
+    for number, video in enumerate(videos):
+        video.write_bytes(b"broken") if number % 10 == 9 else shutil.copy(clip, video)
+    return videos
+
+
+def batches(bench: Bench) -> None:
+    def batch(given: Path, *words: str) -> float:
+        out = given.with_name(f"{given.name} {' '.join(words)}.out")
+        return measure(vidtext("batch", given, "--out-dir", out, "--device", bench.device, *words), [3]).seconds
+
+    videos = library(short := bench.scratch / "short", bench.clip(360, 5), BATCH_FILES)
+    loop_s = sum(measure(vidtext("scan", v, "--device", bench.device), [0, 1]).seconds for v in videos[:LOOPED_FILES])
+    heading(f"{BATCH_FILES} clips of 5 s, a tenth broken", "Seconds")
+    row("batch", batch(short))
+    row("batch again, all done", batch(short))
+    row("scans in one process", measure(python("-c", IN_ONE_PROCESS, bench.device, "", *videos)).seconds)
+    row(f"a process for each, from the first {LOOPED_FILES}", loop_s * BATCH_FILES / LOOPED_FILES)
+    (listing := bench.scratch / "list.txt").write_text("\n".join([str(videos[0]), *map(str, range(LISTED_FILES))]))
+    until_first = "import os, sys, vidtext; vidtext.scan_many(*sys.argv[1:], progress=lambda *_: os._exit(0))"
+    row(
+        f"the first outcome of a list of {LISTED_FILES:,}",
+        measure(python("-c", until_first, listing, f"{listing}.out")).seconds,
+    )
+    videos = library(large := bench.scratch / "large", bench.clip(1080, 10), 20 if bench.device == "cpu" else 400)
+    heading("A batch of 1080p clips of 10 s", "Frames a second")
+    for words in [[]] if bench.device == "cpu" else [[], ["--nvdec"]]:
+        row(" ".join([bench.device, *words]), round(0.9 * len(videos) * 250 / batch(large, *words)))
