@@ -6,7 +6,7 @@ BIN := .venv/bin
 demo: .venv/base
 	$(BIN)/vidtext scan samples/channel.mp4
 
-test: system-packages .venv/dev
+test: system-packages .venv/dev .venv/rclone
 	$(BIN)/pytest -q
 
 lint: .venv/dev
@@ -14,12 +14,20 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Only the tests need these: ffmpeg makes clips, strace watches for sockets, Chromium opens the report,
-# and training draws with a font.
+# Only the tests need these: ffmpeg makes clips, strace watches for sockets, Chromium opens the report, training draws
+# with a font, Ray runs in a network namespace, and GStreamer hosts the element and serves RTSP.
+PACKAGES := ffmpeg strace chromium fonts-dejavu-core iproute2 gstreamer1.0-tools gstreamer1.0-plugins-base \
+	gstreamer1.0-plugins-good gstreamer1.0-libav gstreamer1.0-python3-plugin-loader python3-gst-1.0 \
+	gir1.2-gst-plugins-base-1.0 gir1.2-gst-rtsp-server-1.0
+
 system-packages:
-	@command -v ffmpeg >/dev/null && command -v strace >/dev/null && command -v chromium >/dev/null && [ -d /usr/share/fonts ] || { \
+	@dpkg -s $(PACKAGES) >/dev/null 2>&1 || { \
 		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-		$$sudo apt-get update -q && $$sudo apt-get install -qy --no-install-recommends ffmpeg strace chromium fonts-dejavu-core; }
+		$$sudo apt-get update -q && $$sudo apt-get install -qy --no-install-recommends $(PACKAGES); }
+
+# The tests' S3 server. Debian's rclone is too old to be one.
+.venv/rclone: | $(BIN)/pip
+	@rclone serve s3 --help 2>/dev/null | grep -q auth-key || micromamba create -qy -p $(CURDIR)/$@ -c conda-forge rclone
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

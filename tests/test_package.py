@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -51,3 +52,18 @@ def test_the_wheel_scans_outside_the_checkout(tmp_path):
         tmp_path / "vidtext/evaluation/gallery.html"
     ).exists()
     assert sum(path.stat().st_size for path in (tmp_path / "vidtext/weights").iterdir()) < 8e6
+
+
+LAYERS = "core", "scorers networks", "sources", "sinks", "runners datasets", "batch training evaluation", "cli"
+
+
+def test_imports_run_one_way():
+    height = {folder: number for number, layer in enumerate(LAYERS) for folder in layer.split()}
+    upward = [
+        (str(path), used)
+        for folder in height
+        for path in (ROOT / "vidtext" / folder).rglob("*.py")
+        for used in re.findall(r"(?:from|import) vidtext\.(\w+)", path.read_text("utf-8"))
+        if height.get(used, 0) > height[folder]
+    ]
+    assert upward == []

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from vidtext.batch.folder import MARKER
-from vidtext.batch.lists import LIST_SUFFIXES, located, read_list
+from vidtext.batch.lists import LIST_SUFFIXES, VIDEO_SUFFIXES, located, read_list
 from vidtext.batch.stores import failing_as, store_of
 from vidtext.errors import DataError, UsageError
 from vidtext.locations import is_url, public_name
@@ -16,11 +16,6 @@ log = logging.getLogger(__name__)
 
 MOST_VIDEOS = 5_000_000
 MOST_LIST_BYTES = 2**30
-VIDEO_SUFFIXES = frozenset(
-    ".264 .265 .3g2 .3gp .asf .avi .dif .divx .dv .f4v .flv .gif .gxf .h264 .h265 .hevc .ivf .lxf .m1v .m2t .m2ts .m2v "  # noqa: SIM905
-    ".m4v .mj2 .mjpeg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mts .mxf .nut .ogm .ogv .qt .rm .rmvb .tod .ts .vob .webm "
-    ".wmv .wtv .y4m".split()
-)
 
 
 class Inputs:

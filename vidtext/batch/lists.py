@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 from collections.abc import Sequence
 
 from vidtext.errors import DataError
@@ -11,7 +12,13 @@ from vidtext.locations import is_url
 LIST_SUFFIXES = ".txt", ".csv", ".tsv", ".lst", ".list"
 PATH_HEADERS = "path", "paths", "filepath", "file", "filename", "url", "video"  # the first that is there counts
 SEPARATORS = "\t;,"
+TITLE_ROWS = 10  # a table's header is among this many
 ENTRIES_TRIED = 100
+VIDEO_SUFFIXES = frozenset(
+    ".264 .265 .3g2 .3gp .asf .avi .dif .divx .dv .f4v .flv .gif .gxf .h264 .h265 .hevc .ivf .lxf .m1v .m2t .m2ts .m2v "  # noqa: SIM905
+    ".m4v .mj2 .mjpeg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mts .mxf .nut .ogm .ogv .qt .rm .rmvb .tod .ts .vob .webm "
+    ".wmv .wtv .y4m".split()
+)
 
 
 def read_list(data: bytes, name: str) -> list[str]:
@@ -32,17 +39,22 @@ def read_list(data: bytes, name: str) -> list[str]:
 def cells_of(text: str, is_table: bool) -> list[str]:
     lines = [line.strip(" \r\n") for line in io.StringIO(text, newline=None)]
     lines = [line for line in lines if line.strip(SEPARATORS + ' "') and not line.lower().startswith("sep=")]
-    headers = {separator: rows_of(lines[:1], separator) for separator in SEPARATORS} if lines else {}
-    for separator, [header] in headers.items():
-        names = [cell.strip().lower().replace(" ", "").replace("_", "") for cell in header]
-        if len(names) > 1 and (column := next((names.index(n) for n in PATH_HEADERS if n in names), None)) is not None:
-            return [cell_in(row, column, len(names)) for row in rows_of(lines[1:], separator)]
     cells = [unquoted(line.strip().rstrip(SEPARATORS)) for line in lines]
-    if cells and cells[0].lower() in PATH_HEADERS:
-        return cells[1:]
-    for [first, *others] in (header for [header] in headers.values()):
+    for number, cell in enumerate(cells[:TITLE_ROWS]):
+        if os.path.splitext(cell)[1].lower() in VIDEO_SUFFIXES:  # a header comes before any video
+            break
+        for separator in SEPARATORS:
+            names = [re.sub(r"[\s_]", "", name.lower()) for name in rows_of([lines[number]], separator)[0]]
+            if len(names) > 1 and (columns := [names.index(name) for name in PATH_HEADERS if name in names]):
+                return [cell_in(row, columns[0], len(names)) for row in rows_of(lines[number + 1 :], separator)]
+        if cell.lower() in PATH_HEADERS:
+            return cells[number + 1 :]
+        if not is_table:
+            break
+    for separator in SEPARATORS if is_table and lines else ():
+        first, *others = rows_of(lines[:1], separator)[0]
         # A comma can be part of a name, but not one that follows a suffix, or in a line that has none.
-        if is_table and any(others) and (os.path.splitext(first)[1] or not os.path.splitext(cells[0])[1]):
+        if any(others) and (os.path.splitext(first)[1] or not os.path.splitext(cells[0])[1]):
             raise DataError("has several columns, and none is headed path")
     return cells
 
