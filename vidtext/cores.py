@@ -1,4 +1,4 @@
-"""The one budget that decoding, scoring and worker processes share."""
+"""The budget that decoding and scoring share."""
 
 import os
 

@@ -20,7 +20,9 @@ def test_each_stretch_gives_the_detectors_segments_in_pairs(stretches):
         notices = [n for n in [*(notice for _, notice in timely), *announcer.flush("cut")] if "text" in n.event]
         starts, ends = notices[::2], notices[1::2]
         assert [(start.event, start.id) for start in starts] == [("text_start", end.id) for end in ends]
-        assert [(start.frame - first, end.frame - first) for start, end in zip(starts, ends, strict=True)] == found(scores)
+        assert [(start.frame - first, end.frame - first) for start, end in zip(starts, ends, strict=True)] == found(
+            scores
+        )
         assert all(end.interrupted for end in ends if end.frame == frames[-1].index)
         assert not announcer.has_text and not any(notice.interrupted for _, notice in timely)
         first += len(scores)

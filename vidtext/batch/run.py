@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from threading import Event as Signal
 
+import loky
+
 from vidtext.batch import summary
 from vidtext.batch.folder import Folder
 from vidtext.batch.inputs import Inputs
@@ -14,7 +16,6 @@ from vidtext.batch.job import STILLS, Outcome, Plan
 from vidtext.batch.summary import Row
 from vidtext.batch.workers import LocalWorker, Worker, outcomes
 from vidtext.core.settings import Settings, Window
-from vidtext.cores import usable_cores
 from vidtext.errors import UsageError
 from vidtext.extras import check_extra
 from vidtext.runners.outputs import PICTURE_SUFFIXES, TEXT_SUFFIXES, Outputs
@@ -109,7 +110,7 @@ def staff(
         plan = replace(plan, threads=THREADS_BESIDE_A_GPU if gpus else 1)
         cluster = Cluster(stack.enter_context(connected(ray)), plan, gpus)
         return cluster.new_worker, min(videos, workers or cluster.room)
-    cores = usable_cores()
+    cores = loky.cpu_count()  # which heeds a container's quota
     count = min(videos, workers or (cores if plan.device == "cpu" else min(cores, MOST_WORKERS_ON_A_GPU)))
     return partial(LocalWorker, replace(plan, threads=max(1, cores // count))), count
 

@@ -10,6 +10,8 @@ from threading import Event as Signal
 from threading import Thread
 from typing import Any, Protocol
 
+from loky import ProcessPoolExecutor
+
 from vidtext.batch.job import Outcome, Plan, failed, process
 from vidtext.errors import UsageError, VidtextError
 from vidtext.locations import without_secrets
@@ -40,9 +42,7 @@ class LocalWorker:
     """A pool of one, because a death takes a whole pool with it. Loky's needs no `__main__` guard in the caller."""
 
     def __init__(self, plan: Plan) -> None:
-        from loky import ProcessPoolExecutor
-
-        self._plan, self._pool = plan, ProcessPoolExecutor(1, env={"PYTHONFAULTHANDLER": ""})
+        self._plan, self._pool = plan, ProcessPoolExecutor(1)
 
     def ready(self) -> "Future[Any]":
         return self._submit(serve_only, os.getpid())

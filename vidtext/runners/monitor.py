@@ -24,6 +24,7 @@ from vidtext.sources.opening import HopelessError
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.25, 10
 JUMP_FROM_S, JUMP_FROM_FRAMES = 1, 4
 RATE_OVER_S = 2
+WORKED_FRAMES = 10  # a connection that gave these is worth trying again at once
 
 
 class Monitor:
@@ -47,6 +48,7 @@ class Monitor:
             send,
             stop,
         )
+        self._retry = False
         self._recent: deque[Frame] = deque()
         self._next_index, self._end_s, self._ended_at_s = 0, 0.0, time.monotonic()
         self._counted = time.monotonic(), 0
@@ -54,12 +56,12 @@ class Monitor:
     def run(self) -> None:
         wait_s = FIRST_WAIT_S
         while self.status.state == "connecting" and not self._stop.is_set():
-            began_s = time.monotonic()
+            frames_before = self.status.frames
             with ExitStack() as stack:
                 error = self._connect(stack)
                 self._disconnect(error)
             if self.status.state == "connecting":
-                if self._ended_at_s - began_s > LONGEST_WAIT_S:
+                if self.status.frames - frames_before >= WORKED_FRAMES:
                     wait_s = FIRST_WAIT_S
                 wait_s = LONGEST_WAIT_S if isinstance(error, HopelessError) else wait_s
                 self._stop.wait(wait_s * random.uniform(0.5, 1))  # or all of a server's streams would come at once
