@@ -62,7 +62,7 @@ class Export:
         outputs, words = self._outputs, {}
         if outputs.stills:
             Path(outputs.stills).mkdir(parents=True, exist_ok=True)
-        for track, pixels in prefetch(self._video.best_stills(), Signal()):
+        for track, pixels in prefetch(self._video.best_stills(), Signal(), depth=2):
             cropped = crop(pixels, track)
             self._thumbnails[track.id] = thumbnail(cropped)
             words[track.id] = load_reader().read(cropped, track.is_one_row) if outputs.ocr else track.text

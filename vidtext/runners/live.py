@@ -101,7 +101,7 @@ class Watch:
         finally:
             self._abandoned = True
             self._stopping.set()
-            closed_s = time.monotonic() + POLL_S * 3
+            closed_s = time.monotonic() + POLL_S * 2
             for thread in threads:
                 thread.join(max(0, closed_s - time.monotonic()))
 

@@ -26,6 +26,7 @@ MOST_PIXELS = 8192 * 8192
 SIZE_LIMIT = f"{LARGEST_SIDE_PX} pixels a side and {MOST_PIXELS // 10**6} million in all"
 NETWORK_TIMEOUT_S = 20
 SPARE_THREADS, MOST_THREADS = 2, 16  # frame threads wait for each other, so a few more than cores keep those busy
+MOST_AV1_FRAMES = 8
 TEXT_ART_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg plays a text file as a video of itself
 
 
@@ -58,6 +59,8 @@ def open_video(
         stream = _main_stream(container, name)
         stream.cctx.thread_type = "AUTO"  # PyAV's default uses one thread on most files
         stream.cctx.thread_count = threads or min(usable_cores() + SPARE_THREADS, MOST_THREADS)
+        if stream.cctx.name == "libdav1d":  # which by itself works on too few frames at once to fill the cores
+            stream.cctx.options |= {"max_frame_delay": str(min(stream.cctx.thread_count, MOST_AV1_FRAMES))}
         yield container, stream
 
 

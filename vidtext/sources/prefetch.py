@@ -8,13 +8,13 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
-DEPTH = 4
+DEPTH = 10
 POLL_S = 0.1
 
 
-def prefetch(items: Generator[Item], stop: Event) -> Generator[Item]:
+def prefetch(items: Generator[Item], stop: Event, depth: int = DEPTH) -> Generator[Item]:
     """Yields `items` until they end or `stop` is set."""
-    queue: Queue[Item | BaseException] = Queue(DEPTH)
+    queue: Queue[Item | BaseException] = Queue(depth)
     abandoned = Event()
 
     def fill() -> None:
