@@ -16,6 +16,7 @@ from vidtext.training import fitting
 from vidtext.training.canvas import Canvas, corners
 from vidtext.training.fonts import Fonts
 from vidtext.training.samples import Samples
+from vidtext.training.slim import SlimRun
 
 
 @pytest.fixture(scope="module")
@@ -60,8 +61,8 @@ def test_a_resumed_run_ends_with_the_same_weights(samples, tmp_path, monkeypatch
 
     def fit(checkpoint):
         torch.manual_seed(0)
-        run = fitting.Run(MSPNet("slim"), fitting.Recipe("slim", 6, None, 2, 1e-3, 0), torch.device("cpu"))
-        fitting.fit(run, samples, None, tmp_path / checkpoint)
+        run = SlimRun(MSPNet("slim"), fitting.Recipe("slim", 6, None, 2, 1e-3, 0), torch.device("cpu"))
+        fitting.fit(run, samples, tmp_path / checkpoint)
         return run.average.state_dict()
 
     def save_and_die(run, path, save=fitting.Run.save):
@@ -70,7 +71,7 @@ def test_a_resumed_run_ends_with_the_same_weights(samples, tmp_path, monkeypatch
             raise Killed
 
     unbroken = fit("unbroken")
-    monkeypatch.setattr(fitting, "CHECKPOINT_EVERY_S", 0)
+    monkeypatch.setattr(fitting.Run, "checkpoint_every_s", 0)
     monkeypatch.setattr(fitting.Run, "save", save_and_die)
     with pytest.raises(Killed):
         fit("broken")

@@ -2,14 +2,32 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
 from vidtext.cli.options import Device, Images, Threshold
+from vidtext.errors import UsageError
 from vidtext.extras import needs_extra
 
 TEACHER_SHARE = 0.4  # labels have slips that a large teacher has not learned; a model being fine-tuned gets no such say
+
+
+class Schedule(NamedTuple):
+    steps: int
+    batch_size: int
+    learning_rate: float
+
+
+FINE_TUNING, FROM_SCRATCH = Schedule(300, 8, 3e-4), Schedule(30_000, 32, 3e-3)
+PAPER_SCHEDULES = {
+    "mspnet-vgg16": Schedule(150_000, 1, 1e-6),
+    "cnn-coding": Schedule(40_000, 128, 5e-4),
+    "spp-net": Schedule(10_000, 16, 3e-5),
+    "cnn": Schedule(20_000, 16, 2e-4),
+    "llc": None,
+    "mser-adaboost-llc": None,
+}
 
 
 def train(
@@ -19,7 +37,10 @@ def train(
     fine_tune: Annotated[bool, typer.Option("--fine-tune", help="Start from the shipped model, or --model.")] = False,
     model: Annotated[Path | None, typer.Option(help="The model to fine-tune.")] = None,
     teacher: Annotated[Path | None, typer.Option(help="A model that labels whatever the data does not.")] = None,
-    arch: Annotated[str, typer.Option(help="slim, or teacher.")] = "slim",
+    arch: Annotated[str, typer.Option(help=f"slim, teacher, {', '.join(PAPER_SCHEDULES)}.")] = "slim",
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting of a paper's method. Repeatable.")
+    ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Default: 30000, or 300 to fine-tune.")] = None,
     minutes: Annotated[float | None, typer.Option(min=0.01, help="Fit the schedule into this time.")] = None,
     batch_size: Annotated[int | None, typer.Option(min=1, help="Default: 32, or 8 to fine-tune.")] = None,
@@ -30,8 +51,17 @@ def train(
     threshold: Threshold = None,
     device: Device = "auto",
 ) -> None:
-    """Train or fine-tune a model. Run the same command again to resume."""
-    with needs_extra("train"):
+    """Train or fine-tune a model. Run the same command again to resume.
+
+    The defaults below are the slim network's. docs/papers.md gives those of the papers' methods.
+    """
+    if arch in PAPER_SCHEDULES:
+        refuse(arch, fine_tune=fine_tune, model=model, teacher=teacher, replay=replay, fonts=fonts)
+        if not PAPER_SCHEDULES[arch]:
+            refuse(arch, steps=steps, minutes=minutes, batch_size=batch_size, learning_rate=learning_rate)
+    elif arch in ("slim", "teacher"):
+        refuse(arch, set=settings)
+    with needs_extra("papers" if arch in PAPER_SCHEDULES else "train"):
         from vidtext.core.settings import Settings
         from vidtext.datasets import read_examples
         from vidtext.scorers.devices import choose_device
@@ -41,12 +71,15 @@ def train(
 
         logging.getLogger("vidtext").setLevel(logging.INFO)
         start = read_model(model) if fine_tune or model else None
+        if start and start.settings:
+            refuse(start.arch, fine_tune=fine_tune, model=model)
+        default = FINE_TUNING if start else PAPER_SCHEDULES.get(arch) or FROM_SCRATCH
         recipe = Recipe(
             arch=start.arch if start else arch,
-            steps=steps or (300 if start else 30_000),
+            steps=steps or default.steps,
             minutes=minutes,
-            batch_size=batch_size or (8 if start else 32),
-            learning_rate=learning_rate or (3e-4 if start else 3e-3),
+            batch_size=batch_size or default.batch_size,
+            learning_rate=learning_rate or default.learning_rate,
             seed=seed,
             replay=replay,
             teacher_share=TEACHER_SHARE if teacher else 0,
@@ -55,4 +88,14 @@ def train(
         # A model that teaches its own fine-tuning does not forget what the new images leave out.
         taught_by = read_model(teacher) if teacher else start
         threshold = Settings(threshold=threshold).threshold
-        job.train(job.Job(examples, out, recipe, fonts or [], choose_device(device), start, taught_by, threshold))
+        job.train(
+            job.Job(
+                examples, out, recipe, fonts or [], choose_device(device), start, taught_by, threshold, settings or []
+            )
+        )
+
+
+def refuse(arch: str, **options: object) -> None:
+    """An option that would do nothing is a mistake."""
+    if given := [f"--{name.replace('_', '-')}" for name, value in options.items() if value]:
+        raise UsageError(f"{arch} does not take {' or '.join(given)}")

@@ -78,9 +78,9 @@ class MSPNet(nn.Module):
 
 
 class Scoring(nn.Module):
-    """The network as both workers run it: its outputs are the fields of `Scores`."""
+    """The network as both workers run it: its outputs are the first three fields of `Scores`."""
 
-    def __init__(self, network: MSPNet) -> None:
+    def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
 

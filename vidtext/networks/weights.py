@@ -1,25 +1,50 @@
 """Between a network and the float weights of a model file."""
 
+from typing import TypeVar
+
+import msgspec
 import torch
+from torch import nn
 
 from vidtext.errors import ModelError
 from vidtext.networks.backbones import BACKBONES
 from vidtext.networks.mspnet import MSPNet
-from vidtext.scorers.model_file import ModelFile, Weights
+from vidtext.scorers.model_file import PAPER_ARCHS, ModelFile, Weights
+
+Network = TypeVar("Network", bound=nn.Module)
 
 
-def weights_of(network: MSPNet) -> Weights:
+def weights_of(network: nn.Module) -> Weights:
     """Kernels in half precision, to halve the file. Batch norm's variances can be too small for that."""
     state = network.state_dict()
     return {name: (t.half() if t.ndim > 1 else t).cpu().contiguous().numpy() for name, t in state.items()}
 
 
-def load_network(model: ModelFile) -> MSPNet:
+def load_network(model: ModelFile) -> nn.Module:
+    """Of any architecture. It takes uint8 pictures and gives `Logits`."""
+    if model.arch not in PAPER_ARCHS:
+        return load_mspnet(model)
+    from vidtext.networks.papers import METHODS
+
+    method = METHODS[model.arch]
+    try:
+        return with_weights(method(msgspec.convert(model.settings, method.settings_type())), model)
+    except msgspec.ValidationError as error:
+        raise ModelError(f"{model.path}: its settings do not fit the architecture {model.arch!r}: {error}") from error
+
+
+def load_mspnet(model: ModelFile) -> MSPNet:
+    """The slim network or a teacher."""
     if not model.weights:
         raise ModelError(f"{model.path}: an ONNX model runs on the CPU only; CUDA and training need the .safetensors")
+    if model.arch in PAPER_ARCHS:
+        raise ModelError(f"{model.path}: a model of {model.arch} can neither be fine-tuned nor teach")
     if model.arch not in BACKBONES:
         raise ModelError(f"{model.path}: this version does not know the architecture {model.arch!r}")
-    network = MSPNet(model.arch)
+    return with_weights(MSPNet(model.arch), model)
+
+
+def with_weights(network: Network, model: ModelFile) -> Network:
     try:
         network.load_state_dict({name: torch.tensor(array) for name, array in model.weights.items()})
     except RuntimeError as error:
@@ -27,7 +52,7 @@ def load_network(model: ModelFile) -> MSPNet:
     return network.eval()
 
 
-def on_device(network: MSPNet, device: torch.device) -> MSPNet:
+def on_device(network: Network, device: torch.device) -> Network:
     """Channels last is how pictures arrive, and the fastest layout on both kinds of device."""
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     return network

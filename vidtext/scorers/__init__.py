@@ -3,13 +3,18 @@
 from pathlib import Path
 
 from vidtext.core.scoring import Scorer
+from vidtext.extras import needs_extra
 from vidtext.scorers.devices import choose_device
-from vidtext.scorers.model_file import read_model
+from vidtext.scorers.model_file import PAPER_ARCHS, read_model
 
 
 def open_scorer(model: str | Path | None = None, device: str = "auto") -> Scorer:
     """Load a model, by default the shipped one, on `auto`, `cpu` or `cuda[:N]`."""
     file = read_model(model)
+    if file.arch in PAPER_ARCHS:
+        with needs_extra("papers"):
+            from vidtext.scorers.papers import open_paper_scorer
+        return open_paper_scorer(file, device)
     device = choose_device("cpu" if device == "auto" and not file.weights else device)
     if device == "cpu":
         from vidtext.scorers.cpu import OpenVinoScorer

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,25 +19,29 @@ FORMAT = "vidtext-model/1"
 METADATA_KEY = "vidtext"
 GRAPH_KEY = "int8.onnx"
 LARGEST_SHORT_SIDE_PX = 2160
+PAPER_ARCHS = ("mspnet-vgg16", "cnn-coding", "spp-net", "cnn", "llc", "mser-adaboost-llc")
 
 Weights = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
 class ModelFile:
-    """An ONNX file has no `weights`, and a teacher no `graph`."""
+    """An ONNX file has no `weights`, and a teacher no `graph`. The papers' methods have `settings`, and no `graph`."""
 
     path: Path
     info: ModelInfo
     arch: str
     weights: Weights
     graph: bytes
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
-def describe(name: str, arch: str, short_side_px: int, threshold: float) -> dict[str, str]:
+def describe(
+    name: str, arch: str, short_side_px: int, threshold: float, settings: dict[str, Any] | None = None
+) -> dict[str, str]:
     """The metadata that either kind of file carries."""
     fields = {"format": FORMAT, "name": name, "arch": arch, "short_side_px": short_side_px, "threshold": threshold}
-    return {METADATA_KEY: json.dumps(fields)}
+    return {METADATA_KEY: json.dumps(fields | ({"settings": settings} if settings else {}))}
 
 
 def pack(weights: Weights, graph: bytes, metadata: dict[str, str]) -> bytes:
@@ -58,7 +62,7 @@ def read_model(path: str | Path | None = None) -> ModelFile:
         info = ModelInfo(str(fields["name"]), digest, int(fields["short_side_px"]), float(fields["threshold"]))
         if not (CELL_PX <= info.short_side_px <= LARGEST_SHORT_SIDE_PX and 0 < info.threshold < 1):
             raise ModelError(f"{path}: its input size or threshold is out of range")
-        return ModelFile(path, info, fields["arch"], weights, graph)
+        return ModelFile(path, info, str(fields["arch"]), weights, graph, dict(fields.get("settings", {})))
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror}") from error
     except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:

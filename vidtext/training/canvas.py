@@ -1,6 +1,7 @@
 """A training picture under construction, with what is known of its text, and the labels that follow from it."""
 
 import math
+from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -98,13 +99,18 @@ class Canvas:
         return np.asarray(np.round(cells * 2**SUBPIXEL_BITS), np.int32)
 
 
+def line_coverage(height: Floats, grids: Sequence[int], least_height: float) -> Floats:
+    """The share of each block under lines of over half its height, or, in the last grid, of over `least_height`."""
+    tall = {grid: height > (least_height if grid == grids[-1] else 0.5 / grid) for grid in grids}
+    return np.concatenate([reduce_blocks(cells, np.mean, [grid]) for grid, cells in tall.items()])
+
+
 def block_labels(height: Floats) -> tuple[Pixels, Pixels]:
     """Which blocks are text by the paper's two rules, and which are clearly not.
 
     Lines over half a block's height must cover 5% of it. In the finest grid any legible line counts, and 1%.
     Blocks that just miss a rule are neither.
     """
-    coverage = [reduce_blocks(height > (0 if grid == GRIDS[-1] else 0.5 / grid), np.mean, [grid]) for grid in GRIDS]
     tallest_near = reduce_blocks(cv2.dilate(height, np.ones((3, 3), np.uint8)), np.max)
     near_miss_height = np.where(FINEST, 0, [0.4 / block.grid for block in BLOCKS])
-    return np.concatenate(coverage) > np.where(FINEST, 0.01, 0.05), tallest_near <= near_miss_height
+    return line_coverage(height, GRIDS, 0) > np.where(FINEST, 0.01, 0.05), tallest_near <= near_miss_height

@@ -2,27 +2,30 @@
 
 import logging
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import torch
 
-from vidtext.core.scoring import ModelInfo
+from vidtext.core.scoring import ModelInfo, Scorer
 from vidtext.datasets.examples import Example
 from vidtext.errors import DataError, UsageError
 from vidtext.evaluation.metrics import best_metrics, metrics_at
 from vidtext.evaluation.report import score_examples
+from vidtext.extras import needs_extra
 from vidtext.files import check_output, write_atomically
 from vidtext.networks.backbones import BACKBONES
 from vidtext.networks.mspnet import MSPNet
-from vidtext.networks.weights import load_network, on_device, weights_of
+from vidtext.networks.weights import load_mspnet, weights_of
 from vidtext.scorers.cuda import TorchScorer
-from vidtext.scorers.model_file import ModelFile, describe, pack
-from vidtext.training.fitting import Recipe, Run, fit
+from vidtext.scorers.model_file import PAPER_ARCHS, ModelFile, describe, pack
+from vidtext.training.fitting import Recipe, fit
 from vidtext.training.fonts import Fonts
 from vidtext.training.samples import Samples
+from vidtext.training.slim import SlimRun
 
 log = logging.getLogger(__name__)
 
@@ -42,67 +45,95 @@ class Job:
     start: ModelFile | None = None
     teacher: ModelFile | None = None
     threshold: float | None = None
+    settings: Sequence[str] = ()  # each NAME=VALUE
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.out.with_suffix(".checkpoint")
 
 
 def train(job: Job) -> None:
     if job.out.suffix not in (".safetensors", ".onnx"):
         raise UsageError(f"{job.out}: a model's name ends in .safetensors or .onnx")
-    if job.recipe.arch not in BACKBONES:
-        raise UsageError(f"--arch is one of {', '.join(BACKBONES)}, not {job.recipe.arch!r}")
+    if job.recipe.arch not in (archs := (*BACKBONES, *PAPER_ARCHS)):
+        raise UsageError(f"--arch is one of {', '.join(archs)}, not {job.recipe.arch!r}")
     check_output(job.out, [model.path for model in (job.start, job.teacher) if model])
-    short_side_px = job.start.info.short_side_px if job.start else SHORT_SIDE_PX
-    learned, held_out = split(job.examples, taught=job.teacher is not None)
-    samples = Samples(learned, Fonts(job.fonts), short_side_px, job.recipe.seed)
-    log.info("training on %d images on %s, with %d held out", len(learned), job.device, len(held_out))
-
-    checkpoint = job.out.with_suffix(".checkpoint")
     torch.manual_seed(job.recipe.seed)
-    # A loaded network stays in evaluation mode: a user's few images would skew its batch statistics.
-    network = load_network(job.start) if job.start else MSPNet(job.recipe.arch)
-    if not job.start and not checkpoint.exists():
-        network.backbone.load_pretrained()
-    run = Run(network, job.recipe, torch.device(job.device))
-    teacher = on_device(load_network(job.teacher), run.device) if job.teacher else None
-    fit(run, samples, teacher, checkpoint)
+    data, threshold = train_paper(job) if job.recipe.arch in PAPER_ARCHS else train_slim(job)
+    write_atomically(job.out, data)
+    log.info("wrote %s, with a threshold of %g", job.out, threshold)
 
-    info = ModelInfo(job.out.stem, "", short_side_px, job.threshold or (job.start.info.threshold if job.start else 0.5))
+
+def train_slim(job: Job) -> tuple[bytes, float]:
+    """The file of a slim network or a teacher, and its threshold."""
+    short_side_px = job.start.info.short_side_px if job.start else SHORT_SIDE_PX
+    learned, held_out = split(job, lambda example: bool(job.teacher or example.text) or example.has_text is False)
+    samples = Samples(learned, Fonts(job.fonts), short_side_px, job.recipe.seed)
+    # A loaded network stays in evaluation mode: a user's few images would skew its batch statistics.
+    network = load_mspnet(job.start) if job.start else MSPNet(job.recipe.arch)
+    if not job.start and not job.checkpoint.exists():
+        network.backbone.load_pretrained()
+    teacher = load_mspnet(job.teacher) if job.teacher else None
+    run = SlimRun(network, job.recipe, torch.device(job.device), teacher)
+    fit(run, samples, job.checkpoint)
+
+    info = ModelInfo(job.out.stem, "", short_side_px, job.start.info.threshold if job.start else 0.5)
     model = ModelFile(job.out, info, job.recipe.arch, weights_of(run.average), b"")
-    tuned = validate(model, held_out, job.device)
-    metadata = describe(info.name, model.arch, short_side_px, job.threshold or tuned)
+    threshold = validate(TorchScorer(model, job.device), held_out, job.threshold)
+    metadata = describe(info.name, model.arch, short_side_px, threshold)
     graph = b""
     if model.arch != "teacher" or job.out.suffix == ".onnx":
         from vidtext.networks.export import int8_graph
 
-        graph = int8_graph(load_network(model), [samples[-1 - n].picture for n in range(CALIBRATION_FRAMES)], metadata)
-    write_atomically(job.out, graph if job.out.suffix == ".onnx" else pack(model.weights, graph, metadata))
-    log.info("wrote %s, with a threshold of %g", job.out, job.threshold or tuned)
+        graph = int8_graph(load_mspnet(model), [samples[-1 - n].picture for n in range(CALIBRATION_FRAMES)], metadata)
+    return graph if job.out.suffix == ".onnx" else pack(model.weights, graph, metadata), threshold
 
 
-def split(examples: Sequence[Example], taught: bool) -> tuple[list[Example], list[Example]]:
+def train_paper(job: Job) -> tuple[bytes, float]:
+    """The file of one of the papers' methods, and its threshold."""
+    with needs_extra("papers"):
+        from vidtext.scorers.papers import PaperScorer, scoring_device
+        from vidtext.training.papers.methods import build_method, train_method
+
+    if job.out.suffix == ".onnx":
+        raise UsageError(f"{job.out}: a model of {job.recipe.arch} has no int8 graph, so its name ends in .safetensors")
+    method = build_method(job.recipe.arch, job.settings)
+    learned, held_out = split(job, lambda example: example.has_text is not None)
+    train_method(method, learned, job.recipe, torch.device(job.device), job.checkpoint)
+
+    info = ModelInfo(job.out.stem, "", method.settings.short_side_px, 0.5)
+    model = ModelFile(job.out, info, job.recipe.arch, weights_of(method), b"", msgspec.to_builtins(method.settings))
+    threshold = validate(PaperScorer(model, scoring_device(model, job.device)), held_out, job.threshold)
+    metadata = describe(info.name, model.arch, info.short_side_px, threshold, model.settings)
+    return pack(model.weights, b"", metadata), threshold
+
+
+def split(job: Job, usable: Callable[[Example], bool]) -> tuple[list[Example], list[Example]]:
     """Holds images out by name, so that adding data never moves one across."""
     learned, held_out = [], []
-    for example in examples:
+    for example in job.examples:
         if (
             example.has_text is not None
             and zlib.crc32(example.path.stem.encode(errors="replace")) % HELD_OUT_ONE_IN == 0
         ):
             held_out.append(example)
-        elif taught or example.text or example.has_text is False:
+        elif usable(example):
             learned.append(example)
-    if unused := len(examples) - len(learned) - len(held_out):
-        log.info("%d images have neither boxes nor a text-free label, and are of use only with --teacher", unused)
+    if unused := len(job.examples) - len(learned) - len(held_out):
+        log.info("%d images lack boxes or a label, and are of use only to a slim network with --teacher", unused)
     if not learned:
         raise DataError("no image to train on: each needs boxes or a text-free label, unless there is a --teacher")
+    log.info("training on %d images on %s, with %d held out", len(learned), job.device, len(held_out))
     return learned, held_out
 
 
-def validate(model: ModelFile, held_out: Sequence[Example], device: str) -> float:
-    """Report on the held-out images, and give the best threshold if there are enough of them to choose one."""
+def validate(scorer: Scorer, held_out: Sequence[Example], wanted: float | None) -> float:
+    """Report on the held-out images, and give the wanted threshold, or else the best if there are enough of them."""
     has_text = np.array([example.has_text for example in held_out], bool)
     if min(has_text.sum(), (~has_text).sum()) < LEAST_TO_TUNE_ON:
-        return model.info.threshold
+        return wanted or scorer.model.threshold
     torch.backends.cudnn.benchmark = False  # each image has its own size
-    scores = score_examples(TorchScorer(model, device), held_out).scores
+    scores = score_examples(scorer, held_out).scores
     tuned = min(0.99, max(0.01, round(best_metrics(scores, has_text).threshold, 2)))
     log.info("held-out images: %s", metrics_at(scores, has_text, tuned))
-    return tuned
+    return wanted or tuned

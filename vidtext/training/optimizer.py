@@ -1,4 +1,6 @@
-"""Muon for the slim network's kernels, where it needs far fewer frames than AdamW, and AdamW for all else."""
+"""Optimisers whose state goes into a checkpoint as plain tensors."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -9,28 +11,11 @@ from vidtext.networks.mspnet import MSPNet
 WEIGHT_DECAY = 0.05
 
 
-def as_matrix(kernel: Tensor) -> Tensor:
-    """A view of a channels-last kernel, because Muon takes only matrices."""
-    return kernel.detach().permute(0, 2, 3, 1).view(len(kernel), -1)
-
-
 class Optimizer:
-    def __init__(self, network: MSPNet) -> None:
-        hidden = (network.backbone, network.lateral, network.fuse) if isinstance(network.backbone, Slim) else ()
-        self._matrices = {p: as_matrix(p) for part in hidden for p in part.parameters() if p.ndim == 4}
-        rest = [p for p in network.parameters() if p not in self._matrices]
-        groups = [
-            {"params": [p for p in rest if (p.ndim > 1) == decayed], "weight_decay": WEIGHT_DECAY * decayed}
-            for decayed in (True, False)
-        ]
-        self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)]
-        if matrices := list(self._matrices.values()):
-            self.parts.append(torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"))
+    def __init__(self, *parts: torch.optim.Optimizer) -> None:
+        self.parts = list(parts)
 
     def step(self, learning_rate: float) -> None:
-        for kernel, matrix in self._matrices.items():
-            assert kernel.grad is not None
-            matrix.grad = as_matrix(kernel.grad)
         for part in self.parts:
             for group in part.param_groups:
                 group["lr"] = learning_rate
@@ -50,3 +35,33 @@ class Optimizer:
                 for n, p in enumerate(parameters)
             }
             part.load_state_dict({**part.state_dict(), "state": state})
+
+
+def adamw(parameters: Sequence[Tensor]) -> torch.optim.Optimizer:
+    groups = [
+        {"params": [p for p in parameters if (p.ndim > 1) == decayed], "weight_decay": WEIGHT_DECAY * decayed}
+        for decayed in (True, False)
+    ]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+
+
+def as_matrix(kernel: Tensor) -> Tensor:
+    """A view of a channels-last kernel, because Muon takes only matrices."""
+    return kernel.detach().permute(0, 2, 3, 1).view(len(kernel), -1)
+
+
+class SlimOptimizer(Optimizer):
+    """Muon for the slim network's kernels, where it needs far fewer frames than AdamW, and AdamW for all else."""
+
+    def __init__(self, network: MSPNet) -> None:
+        hidden = (network.backbone, network.lateral, network.fuse) if isinstance(network.backbone, Slim) else ()
+        self._matrices = {p: as_matrix(p) for part in hidden for p in part.parameters() if p.ndim == 4}
+        super().__init__(adamw([p for p in network.parameters() if p not in self._matrices]))
+        if matrices := list(self._matrices.values()):
+            self.parts.append(torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"))
+
+    def step(self, learning_rate: float) -> None:
+        for kernel, matrix in self._matrices.items():
+            assert kernel.grad is not None
+            matrix.grad = as_matrix(kernel.grad)
+        super().step(learning_rate)
