@@ -7,9 +7,11 @@ from typing import Any
 import cv2
 import jinja2
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from vidtext.core.blocks import BLOCKS
+from vidtext.core.blocks import BLOCKS, Floats, Mask
 from vidtext.core.frames import ArrayPicture, input_size, resize
 from vidtext.core.scoring import Scorer
 from vidtext.datasets.examples import Example
@@ -21,22 +23,36 @@ THUMBNAIL_SHORT_SIDE_PX = 288
 OUTLINE_RGB = (255, 40, 160)
 
 
-def precision_recall_png(scored: Scored, figures: dict[str, Any]) -> bytes:
-    _, precision, recall = curve(scored.scores, scored.has_text)
-    figure = Figure(figsize=(5.5, 4.5), dpi=130, layout="constrained")
+def curve_axes(size_inches: tuple[float, float]) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=size_inches, dpi=130, layout="constrained")
     axes = figure.subplots()
-    axes.plot([0, *recall], [precision[0], *precision], color="0.2", clip_on=False)
+    axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1))
+    axes.grid(alpha=0.3)
+    return figure, axes
+
+
+def plot_curve(axes: Axes, scores: Floats, has_text: Mask, **style: Any) -> Line2D:
+    _, precision, recall = curve(scores, has_text)
+    return axes.plot([0, *recall], [precision[0], *precision], clip_on=False, **style)[0]
+
+
+def as_png(figure: Figure) -> bytes:
+    png = io.BytesIO()
+    figure.savefig(png, format="png", metadata={"Software": None})
+    return png.getvalue()
+
+
+def precision_recall_png(scored: Scored, figures: dict[str, Any]) -> bytes:
+    figure, axes = curve_axes((5.5, 4.5))
+    plot_curve(axes, scored.scores, scored.has_text, color="0.2")
     for name, point, marker in ("in use", figures, "o"), ("best", figures["best"], "x"):
         if point and point["precision"] is not None and point["recall"] is not None:
             label = f"{name}: threshold {point['threshold']:.2f}, F {point['f_measure']:.3f}"
             axes.plot(point["recall"], point["precision"], marker, label=label, markersize=8, clip_on=False)
             axes.legend(loc="lower left")
-    axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(None, 1))
+    axes.set_ylim(top=1)
     axes.set_title(figures["model"]["name"], parse_math=False)
-    axes.grid(alpha=0.3)
-    png = io.BytesIO()
-    figure.savefig(png, format="png", metadata={"Software": None})
-    return png.getvalue()
+    return as_png(figure)
 
 
 def gallery_html(scored: Scored, scorer: Scorer, threshold: float) -> str:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidtext.core.blocks import Floats, Mask
 from vidtext.core.frames import ArrayPicture
@@ -21,22 +22,28 @@ class Scored:
     examples: Sequence[Example]
     scores: Floats
     seconds_per_image: float
+    cpu_seconds_per_image: float
 
     @property
     def has_text(self) -> Mask:
         return np.array([example.has_text for example in self.examples], bool)
 
 
+def clocks_s() -> NDArray[np.float64]:
+    """The wall clock, and the CPU time of all the process's threads."""
+    return np.array([time.perf_counter(), time.process_time()])
+
+
 def score_examples(scorer: Scorer, examples: Iterable[Example]) -> Scored:
-    """The time is the median for scaling and scoring. Reading the file is left out."""
+    """The times are medians for scaling and scoring. Reading the file is left out."""
     seen, scores, times_s = [], [], []
     for example in examples:
         picture = ArrayPicture(example.read())
-        started = time.perf_counter()
+        started = clocks_s()
         scores.append(scorer.score([picture])[0].blocks.max())
-        times_s.append(time.perf_counter() - started)
+        times_s.append(clocks_s() - started)
         seen.append(example)
-    return Scored(seen, np.array(scores, np.float32), float(np.median(times_s)))
+    return Scored(seen, np.array(scores, np.float32), *np.median(times_s, axis=0).tolist())
 
 
 def report(scored: Scored, scorer: Scorer, threshold: float) -> dict[str, Any]:
@@ -55,6 +62,7 @@ def report(scored: Scored, scorer: Scorer, threshold: float) -> dict[str, Any]:
         **figures(np.ones_like(has_text)),
         "best": asdict(best_metrics(scores, has_text)) if both_classes else None,
         "seconds_per_image": round(scored.seconds_per_image, 6),
+        "cpu_seconds_per_image": round(scored.cpu_seconds_per_image, 6),
         "sources": {str(source): figures(sources == source) for source in np.unique(sources) if source},
         "images": [
             {"image": str(example.path), "has_text": example.has_text, "score": round(float(score), 4)}
