@@ -176,3 +176,11 @@ def test_a_fault_stops_the_pipeline_with_a_message(clip, properties, cause):
 def test_an_internal_error_does_too(clip, monkeypatch):
     monkeypatch.setattr(vidtext.Detector, "push", lambda *_: 1 / 0)
     assert "ZeroDivisionError" in play(f"{decoded(clip)} ! vidtext")[1]
+
+
+def test_a_model_that_openvino_rejects_is_a_message_and_no_crash(installed, tmp_path):
+    (model := tmp_path / "bad.onnx").write_bytes(b"not a graph")
+    launched = installed.run("gst-launch-1.0", "videotestsrc", "!", "vidtext", f"model={model}", "!", "fakesink")
+    program = f"import vidtext; vidtext.register_element(); vidtext.open_scorer({str(model)!r})"
+    for done in launched, installed.run(sys.executable, "-c", program):
+        assert done.returncode > 0 and "not a vidtext model" in done.stdout + done.stderr

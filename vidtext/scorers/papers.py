@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vidtext.core.frames import Picture, input_size
+from vidtext.core.frames import Picture
 from vidtext.core.scoring import Scores
 from vidtext.errors import UsageError
 from vidtext.networks.papers import METHODS
@@ -15,7 +15,7 @@ from vidtext.scorers.model_file import ModelFile
 class PaperScorer(TorchScorer):
     def score(self, pictures: Sequence[Picture]) -> list[Scores]:
         """Without second looks, which neither paper takes."""
-        return self.run([picture.rgb(input_size(picture.size, self.model.short_side_px)) for picture in pictures])
+        return self.first_looks(pictures)
 
 
 def scoring_device(model: ModelFile, wanted: str) -> str:

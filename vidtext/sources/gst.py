@@ -1,5 +1,6 @@
 """GStreamer's Python bindings. On Linux they come from the distribution, out of sight of a venv."""
 
+import ctypes
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -33,6 +34,9 @@ def namespace(name: str, version: str = "1.0") -> Any:
         raise UsageError(f"GStreamer's {name} cannot be loaded in Python {VERSION}: run vidtext gst doctor") from error
 
 
+if sys.platform == "linux":
+    # GStreamer brings libunwind, with which a C++ library loaded later would abort at its first exception.
+    ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)
 Gst = namespace("Gst")
 if not hasattr(Gst, "MapError"):
     raise UsageError("gst-python is missing: run vidtext gst doctor")
