@@ -26,3 +26,10 @@ def test_each_stretch_gives_the_detectors_segments_in_pairs(stretches):
         assert all(end.interrupted for end in ends if end.frame == frames[-1].index)
         assert not announcer.has_text and not any(notice.interrupted for _, notice in timely)
         first += len(scores)
+
+
+@given(st.integers(0, 10**6), st.integers(5, 14))
+def test_a_start_is_announced_within_two_strides_at_any_time(first, lead):
+    announcer = Announcer("a", Detector(Oracle(), live=True))
+    frames = [Frame(n, (first + n) / 25, 0.04, Shown(n >= lead)) for n in range(lead + 11)]
+    assert [notice.frame for frame in frames for notice in announcer.push(frame, 0)][:1] == [lead]

@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 
+from vidtext.core.settings import TIME_SLACK_S
 from vidtext.core.spans import Span
 
 
@@ -18,7 +19,7 @@ class Smoother:
     def push(self, span: Span) -> list[Span]:
         self._waiting.append(span)
         ready = []
-        while self._waiting and middle_s(self._waiting[0]) + self._reach_s <= span.end_s:
+        while self._waiting and middle_s(self._waiting[0]) + self._reach_s <= span.end_s + TIME_SLACK_S:
             ready.append(self._smooth_next())
         return ready
 
