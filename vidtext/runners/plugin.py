@@ -16,6 +16,7 @@ import vidtext
 from vidtext.errors import OutputError, UsageError
 from vidtext.extras import install_hint
 from vidtext.files import write_atomically
+from vidtext.sources.bindings import namespace
 
 PACKAGES = (
     "gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav "
@@ -71,8 +72,7 @@ def install() -> None:
 def link_bindings() -> None:
     """In an active environment GStreamer's Python takes that for its home, and must find the bindings there."""
     with suppress(UsageError, OSError):  # the doctor says what is missing
-        import vidtext.sources.gst  # noqa: F401
-
+        namespace("GLib", "2.0")
         if sys.prefix != sys.base_prefix and not BINDINGS_LINK.exists():
             BINDINGS_LINK.symlink_to(sys.modules["gi"].__path__[0])
 
