@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -18,8 +18,6 @@ from vidtext.sources.clock import Clock
 from vidtext.sources.decoding import Decoder, Unread
 from vidtext.sources.opening import NETWORK_TIMEOUT_S, open_video
 from vidtext.sources.skipping import Packet, Skipped
-
-Item = TypeVar("Item")
 
 ALWAYS_LIVE = "rtsp", "rtmp", "rtp", "srt", "udp", "rist"
 SILENCE_S = 5  # for those; HTTP streams come in segments, and get longer
