@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 
 from vidtext import open_scorer
-from vidtext.core.frames import ArrayPicture, Pixels, resize
+from vidtext.core.records.frames import ArrayPicture, Pixels, resize
 from vidtext.datasets import read_examples
 
 SHORT_SIDE_PX, LEAST_SIDE_PX = 384, 160

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from vidtext import open_scorer
-from vidtext.core.frames import ArrayPicture
+from vidtext.core.records.frames import ArrayPicture
 from vidtext.datasets import read_examples
 from vidtext.training.canvas import line_height_px
 

@@ -6,8 +6,8 @@ gir1.2-gst-rtsp-server-1.0.
 
 import argparse
 
-from vidtext.sources.bindings import namespace
-from vidtext.sources.gst import GLib, Gst
+from vidtext.gstreamer.bindings import namespace
+from vidtext.gstreamer.gst import GLib, Gst
 
 RtspServer = namespace("GstRtspServer")
 

@@ -54,7 +54,10 @@ def test_the_wheel_scans_outside_the_checkout(tmp_path):
     assert sum(path.stat().st_size for path in (tmp_path / "vidtext/weights").iterdir()) < 8e6
 
 
-LAYERS = "core", "scorers networks", "sources", "sinks", "runners datasets", "batch training evaluation", "cli"
+LAYERS = (
+    "core", "networks", "scorers", "sources reading", "sinks", "gstreamer", "live", "runners datasets", "exporting",
+    "batch training evaluation", "cli",
+)  # fmt: skip
 
 
 def test_imports_run_one_way():

@@ -12,18 +12,18 @@ from vidtext.errors import DataError, ModelError, OutputError, SourceError, Usag
 if TYPE_CHECKING:
     from vidtext.batch.run import scan_many
     from vidtext.core.detector import Detector
-    from vidtext.core.events import Reading, Segment, Sighting, TextBlock, TextStart
-    from vidtext.core.frames import Frame
-    from vidtext.core.notices import Notice
-    from vidtext.core.result import Result
-    from vidtext.core.settings import Settings
-    from vidtext.core.tracks import Track, build_tracks
-    from vidtext.runners.export import export
+    from vidtext.core.records.events import Reading, Segment, Sighting, TextBlock, TextStart
+    from vidtext.core.records.frames import Frame
+    from vidtext.core.records.notices import Notice
+    from vidtext.core.records.result import Result
+    from vidtext.core.records.settings import Settings
+    from vidtext.core.tracking.tracks import Track, build_tracks
+    from vidtext.exporting.export import export
+    from vidtext.exporting.outputs import Outputs
+    from vidtext.live.streams import Stream, read_streams
     from vidtext.runners.file import scan
     from vidtext.runners.live import watch
-    from vidtext.runners.outputs import Outputs
-    from vidtext.runners.plugin import register_element
-    from vidtext.runners.streams import Stream, read_streams
+    from vidtext.runners.registering import register_element
     from vidtext.scorers import open_scorer
     from vidtext.sources.results import read_result
 
@@ -61,24 +61,24 @@ __all__ = [
 # Imported on first use, so that `vidtext --help` loads no decoder and no model runtime.
 _HOMES = {
     "Detector": "core.detector",
-    "Frame": "core.frames",
-    "Notice": "core.notices",
-    "Stream": "runners.streams",
-    "read_streams": "runners.streams",
-    "register_element": "runners.plugin",
+    "Frame": "core.records.frames",
+    "Notice": "core.records.notices",
+    "Stream": "live.streams",
+    "read_streams": "live.streams",
+    "register_element": "runners.registering",
     "scan_many": "batch.run",
     "watch": "runners.live",
-    "Outputs": "runners.outputs",
-    "Reading": "core.events",
-    "Result": "core.result",
-    "Segment": "core.events",
-    "Settings": "core.settings",
-    "Sighting": "core.events",
-    "TextBlock": "core.events",
-    "TextStart": "core.events",
-    "Track": "core.tracks",
-    "build_tracks": "core.tracks",
-    "export": "runners.export",
+    "Outputs": "exporting.outputs",
+    "Reading": "core.records.events",
+    "Result": "core.records.result",
+    "Segment": "core.records.events",
+    "Settings": "core.records.settings",
+    "Sighting": "core.records.events",
+    "TextBlock": "core.records.events",
+    "TextStart": "core.records.events",
+    "Track": "core.tracking.tracks",
+    "build_tracks": "core.tracking.tracks",
+    "export": "exporting.export",
     "open_scorer": "scorers",
     "read_result": "sources.results",
     "scan": "runners.file",

@@ -8,7 +8,8 @@ from pipelines.bench.measuring import heading, in_turn, measure, peer, python, r
 
 WITHOUT_TRACKS = """
 from vidtext.cli.main import main
-from vidtext.core import detector, looks
+from vidtext.core import detector
+from vidtext.core.records import looks
 detector.look_at = lambda pixels, scores, least_score: looks.Look(scores.blocks)
 main()
 """

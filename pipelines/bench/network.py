@@ -20,7 +20,7 @@ def networks(bench: Bench) -> None:
 def time_networks(video: str, device: str) -> dict[str, float]:
     from pipelines.bench.peers import detector_graph, frames_of
     from vidtext import open_scorer
-    from vidtext.core.frames import ArrayPicture
+    from vidtext.core.records.frames import ArrayPicture
     from vidtext.scorers.cpu import ov
 
     samples = [frame.to_ndarray(format="rgb24") for frame in frames_of(video)][:: 16 if device == "cpu" else 1]

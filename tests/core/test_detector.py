@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidtext import Detector, Frame, Reading, Segment, Settings, TextBlock, TextStart, UsageError
-from vidtext.core.blocks import BLOCKS, Block
-from vidtext.core.sampler import BUFFER_BYTES
-from vidtext.core.scoring import ModelInfo, Scores
-from vidtext.core.timeline import Timeline
+from vidtext.core.records.blocks import BLOCKS, Block
+from vidtext.core.records.scoring import ModelInfo, Scores
+from vidtext.core.timing.sampler import BUFFER_BYTES
+from vidtext.core.timing.timeline import Timeline
 
 BOTTOM, TOP = BLOCKS.index(Block(7, 6, 3)), BLOCKS.index(Block(7, 0, 0))
 

@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from samples.make import Cue, draw_frame, landscape
 from vidtext import Detector, Frame, Segment, Settings, Sighting, build_tracks
-from vidtext.core.boxes import Box
 from vidtext.core.coverage import largest_rectangle, summarise
+from vidtext.core.records.boxes import Box
 
 ROW, ROW_ABOVE, CORNER = Box(0.3, 0.85, 0.7, 0.9), Box(0.35, 0.78, 0.65, 0.83), Box(0.8, 0.05, 0.95, 0.1)
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from vidtext.core.blocks import GRIDS, reduce_blocks
+from vidtext.core.records.blocks import GRIDS, reduce_blocks
 from vidtext.networks.mspnet import MSPNet, pool_blocks
 
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch import nn
 
-from vidtext.core.blocks import BLOCKS, GRIDS, Block
+from vidtext.core.records.blocks import BLOCKS, GRIDS, Block
 from vidtext.networks.papers.cnn_coding import pooled
 from vidtext.networks.papers.descriptors import dense_sift, region_descriptors
 from vidtext.networks.papers.llc import llc_codes

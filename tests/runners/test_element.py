@@ -12,8 +12,8 @@ import pytest
 
 import vidtext
 from tests.clips import FRAMES, ROOT, TIMES, spans_of, times_of
-from vidtext.sources.buffers import ORIENTATIONS, Format
-from vidtext.sources.gst import Gst, GstVideo
+from vidtext.gstreamer.buffers import ORIENTATIONS, Format
+from vidtext.gstreamer.gst import Gst, GstVideo
 
 EXAMPLES = ROOT / "pipelines" / "gstreamer"
 

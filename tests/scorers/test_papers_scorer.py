@@ -12,10 +12,10 @@ import torch
 
 import vidtext
 from samples.make import Cue, draw_frame
-from vidtext.core.frames import ArrayPicture, input_size
+from vidtext.core.records.frames import ArrayPicture, input_size
+from vidtext.networks.model_file import describe, pack, read_model
 from vidtext.networks.papers import METHODS
 from vidtext.networks.weights import load_mspnet, load_network, weights_of
-from vidtext.scorers.model_file import describe, pack, read_model
 from vidtext.training.papers.methods import build_method
 
 PICTURES = [

@@ -8,10 +8,10 @@ import torch
 import vidtext
 from samples.make import Cue, draw_frame
 from tests.clips import SAMPLE, frames_of
-from vidtext.core.blocks import BLOCKS, FINEST, Block
-from vidtext.core.frames import ArrayPicture, input_size
+from vidtext.core.records.blocks import BLOCKS, FINEST, Block
+from vidtext.core.records.frames import ArrayPicture, input_size
+from vidtext.networks.model_file import read_model
 from vidtext.scorers.cuda import TorchScorer
-from vidtext.scorers.model_file import read_model
 from vidtext.sources.pictures import DecodedPicture, Display
 from vidtext.sources.video import Video
 

@@ -12,14 +12,14 @@ from typer.testing import CliRunner
 import vidtext
 from vidtext.cli.main import app
 from vidtext.cli.train import PAPER_SCHEDULES
-from vidtext.core.blocks import BLOCKS, GRIDS
-from vidtext.core.boxes import Box
+from vidtext.core.records.blocks import BLOCKS, GRIDS
+from vidtext.core.records.boxes import Box
 from vidtext.datasets import read_examples
 from vidtext.evaluation.metrics import best_metrics
 from vidtext.evaluation.report import score_examples
+from vidtext.networks.model_file import PAPER_ARCHS
 from vidtext.networks.papers import METHODS
 from vidtext.networks.papers.boosted import Stumps
-from vidtext.scorers.model_file import PAPER_ARCHS
 from vidtext.training.canvas import corners
 from vidtext.training.fitting import Recipe
 from vidtext.training.papers.descent import ClassifierRun, weighted_loss

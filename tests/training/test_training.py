@@ -8,8 +8,8 @@ from PIL import ImageDraw, ImageFont
 import vidtext
 from samples.make import draw_frame
 from tests.clips import FRAMES, frames_of
-from vidtext.core.blocks import BLOCKS
-from vidtext.core.frames import ArrayPicture
+from vidtext.core.records.blocks import BLOCKS
+from vidtext.core.records.frames import ArrayPicture
 from vidtext.datasets import read_examples
 from vidtext.networks.mspnet import MSPNet
 from vidtext.training import fitting

@@ -21,13 +21,13 @@ from fsspec.callbacks import Callback
 from vidtext.batch.folder import MARKER, RECORDS, Folder
 from vidtext.batch.stores import failing_as, store_of
 from vidtext.batch.summary import Row
-from vidtext.core.settings import Settings, Window
+from vidtext.core.records.settings import Settings, Window
 from vidtext.errors import ModelError, OutputError, SourceError, VidtextError
+from vidtext.exporting.outputs import VIDEO_SUFFIXES, Outputs
 from vidtext.locations import is_url, public_name, without_secrets
-from vidtext.runners.outputs import VIDEO_SUFFIXES, Outputs
 
 if TYPE_CHECKING:
-    from vidtext.core.scoring import Scorer
+    from vidtext.core.records.scoring import Scorer
 
 STILLS = ".stills"
 IDENTIFYING = "size", "mtime", "ETag", "etag", "LastModified", "updated", "last_modified"  # as the stores name them
@@ -150,7 +150,7 @@ class Job:
         return dict(json.loads(stored)) if stored else {}
 
     def _make(self, workshop: Path, scanned: bool) -> Row:
-        from vidtext.runners.export import export
+        from vidtext.exporting.export import export
         from vidtext.runners.file import scan
         from vidtext.sources.results import read_result
 

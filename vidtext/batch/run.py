@@ -15,12 +15,12 @@ from vidtext.batch.inputs import Inputs
 from vidtext.batch.job import STILLS, Outcome, Plan
 from vidtext.batch.summary import Row
 from vidtext.batch.workers import LocalWorker, Worker, outcomes
-from vidtext.core.settings import Settings, Window
+from vidtext.core.records.settings import Settings, Window
 from vidtext.errors import UsageError
+from vidtext.exporting.outputs import PICTURE_SUFFIXES, TEXT_SUFFIXES, Outputs
 from vidtext.extras import check_extra
-from vidtext.runners.outputs import PICTURE_SUFFIXES, TEXT_SUFFIXES, Outputs
+from vidtext.networks.model_file import read_model
 from vidtext.scorers.devices import choose_device
-from vidtext.scorers.model_file import read_model
 
 Location = str | os.PathLike[str]
 

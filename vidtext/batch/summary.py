@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args, get_type_hints
 from urllib.parse import quote
 
 if TYPE_CHECKING:
-    from vidtext.core.result import Result
+    from vidtext.core.records.result import Result
 
 
 class Row(NamedTuple):

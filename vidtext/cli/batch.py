@@ -24,8 +24,8 @@ from vidtext.cli.options import (
 )
 from vidtext.cli.scan import EXIT_INCOMPLETE, EXIT_TEXT_FOUND, check_can_vouch
 from vidtext.cli.terminal import Interruption, progress_display
-from vidtext.core.settings import Settings, Window
-from vidtext.runners.outputs import Outputs
+from vidtext.core.records.settings import Settings, Window
+from vidtext.exporting.outputs import Outputs
 
 if TYPE_CHECKING:
     from vidtext.batch.job import Outcome

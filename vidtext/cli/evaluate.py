@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import track
 
 from vidtext.cli.options import Device, Images, Model, Threshold
-from vidtext.core.settings import Settings
+from vidtext.core.records.settings import Settings
 from vidtext.errors import DataError, UsageError
 from vidtext.extras import needs_extra
 from vidtext.files import check_output, write_atomically

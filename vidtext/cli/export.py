@@ -11,7 +11,7 @@ from vidtext.cli.options import Out, Stills, style_options, with_options
 from vidtext.cli.scan import exit_code
 from vidtext.cli.terminal import Interruption, progress_bar
 from vidtext.errors import UsageError
-from vidtext.runners.outputs import Outputs
+from vidtext.exporting.outputs import Outputs
 
 
 @with_options(style=style_options)
@@ -28,7 +28,7 @@ def export(
         raise UsageError("name what to make, with --out or --stills")
     interruption = Interruption()
 
-    from vidtext.runners import export as runner
+    from vidtext.exporting import export as runner
     from vidtext.sinks.table import unread_note
     from vidtext.sources.results import read_result
 

@@ -8,7 +8,7 @@ app = typer.Typer(no_args_is_help=True, help="Set up the GStreamer element.")
 @app.command()
 def install() -> None:
     """Let gst-launch-1.0 and other programs load the element, and try it."""
-    from vidtext.runners import plugin
+    from vidtext.gstreamer import plugin
 
     plugin.install()
     doctor()
@@ -17,7 +17,7 @@ def install() -> None:
 @app.command()
 def doctor() -> None:
     """Name what is missing, and the command that mends it."""
-    from vidtext.runners import plugin
+    from vidtext.gstreamer import plugin
 
     for subject, remedy in plugin.diagnose():
         typer.echo(f"FAILED  {subject}\n        {remedy}" if remedy else f"ok      {subject}")
@@ -28,6 +28,6 @@ def doctor() -> None:
 @app.command()
 def uninstall() -> None:
     """Remove what install wrote."""
-    from vidtext.runners import plugin
+    from vidtext.gstreamer import plugin
 
     typer.echo(f"removed {plugin.stub_path()}" if plugin.uninstall() else "the element was not installed")

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from vidtext.core.settings import Settings, Window, parse_area
-from vidtext.runners.outputs import Outputs
+from vidtext.core.records.settings import Settings, Window, parse_area
+from vidtext.exporting.outputs import Outputs
 
 Command = Callable[..., None]
 Model = Annotated[Path | None, typer.Option(help="A .safetensors or .onnx model to use in place of the shipped one.")]

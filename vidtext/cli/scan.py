@@ -20,12 +20,12 @@ from vidtext.cli.options import (
     with_options,
 )
 from vidtext.cli.terminal import Interruption, progress_bar
-from vidtext.core.settings import Settings, Window
+from vidtext.core.records.settings import Settings, Window
 from vidtext.errors import UsageError
-from vidtext.runners.outputs import Outputs
+from vidtext.exporting.outputs import Outputs
 
 if TYPE_CHECKING:
-    from vidtext.core.result import Result
+    from vidtext.core.records.result import Result
 
 EXIT_INCOMPLETE, EXIT_TEXT_FOUND = 3, 4
 
@@ -53,8 +53,8 @@ def scan(
     outputs = replace(style, paths=out or (), stills=stills)
     outputs.check(video)
 
+    from vidtext.exporting.export import export
     from vidtext.runners import file
-    from vidtext.runners.export import export
     from vidtext.scorers import open_scorer
     from vidtext.sinks.table import print_tracks, summary
 

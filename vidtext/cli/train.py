@@ -62,10 +62,10 @@ def train(
     elif arch in ("slim", "teacher"):
         refuse(arch, set=settings)
     with needs_extra("papers" if arch in PAPER_SCHEDULES else "train"):
-        from vidtext.core.settings import Settings
+        from vidtext.core.records.settings import Settings
         from vidtext.datasets import read_examples
+        from vidtext.networks.model_file import read_model
         from vidtext.scorers.devices import choose_device
-        from vidtext.scorers.model_file import read_model
         from vidtext.training import job
         from vidtext.training.fitting import Recipe
 

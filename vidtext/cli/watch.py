@@ -10,11 +10,11 @@ import typer
 
 from vidtext.cli.options import Device, Model, duration_option, output_option, settings_options, with_options
 from vidtext.cli.terminal import Interruption
-from vidtext.core.settings import Settings
+from vidtext.core.records.settings import Settings
 from vidtext.errors import UsageError
 
 if TYPE_CHECKING:
-    from vidtext.core.notices import Notice
+    from vidtext.core.records.notices import Notice
 
 
 @with_options(settings=settings_options)
@@ -47,8 +47,8 @@ def watch(
     if not urls and not config:
         raise UsageError("name a stream to watch, or a file of them with --config")
 
+    from vidtext.live.streams import Stream, read_streams
     from vidtext.runners import live
-    from vidtext.runners.streams import Stream, read_streams
     from vidtext.scorers import open_scorer
     from vidtext.sinks.event_log import EventLog
 

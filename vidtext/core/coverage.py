@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vidtext.core.blocks import GRIDS, Block, Mask
-from vidtext.core.boxes import Box
-from vidtext.core.events import Segment
 from vidtext.core.filters import watched_cells
-from vidtext.core.settings import Settings
-from vidtext.core.tracks import Track
+from vidtext.core.records.blocks import GRIDS, Block, Mask
+from vidtext.core.records.boxes import Box
+from vidtext.core.records.events import Segment
+from vidtext.core.records.settings import Settings
+from vidtext.core.tracking.tracks import Track
 
 CELLS = 200  # a side
 CROP_MARGIN = 0.015  # outlines and shadows reach beyond a tight box

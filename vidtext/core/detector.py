@@ -7,17 +7,17 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import Executor
 
-from vidtext.core.events import Event, Reading, Sighting
 from vidtext.core.filters import filtered
-from vidtext.core.frames import Frame, Picture, input_size
-from vidtext.core.looks import Look, look_at
-from vidtext.core.sampler import Sampler
-from vidtext.core.scoring import Scorer
-from vidtext.core.segmenter import Segmenter
-from vidtext.core.settings import Settings
-from vidtext.core.smoother import Smoother
-from vidtext.core.spans import Levels, Span
-from vidtext.core.tracker import Tracker
+from vidtext.core.records.events import Event, Reading, Sighting
+from vidtext.core.records.frames import Frame, Picture, input_size
+from vidtext.core.records.looks import Look, look_at
+from vidtext.core.records.scoring import Scorer
+from vidtext.core.records.settings import Settings
+from vidtext.core.records.spans import Levels, Span
+from vidtext.core.timing.sampler import Sampler
+from vidtext.core.timing.segmenter import Segmenter
+from vidtext.core.timing.smoother import Smoother
+from vidtext.core.tracking.tracker import Tracker
 from vidtext.errors import UsageError
 
 

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from vidtext.core.blocks import Mask, reduce_blocks
-from vidtext.core.boxes import WHOLE, Box
-from vidtext.core.scoring import Scores
-from vidtext.core.settings import Settings
+from vidtext.core.records.blocks import Mask, reduce_blocks
+from vidtext.core.records.boxes import WHOLE, Box
+from vidtext.core.records.scoring import Scores
+from vidtext.core.records.settings import Settings
 
 
 def filtered(scores: Scores, settings: Settings) -> Scores:

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from vidtext.core.blocks import BLOCKS, Floats, Mask
-from vidtext.core.boxes import Box, enclosing
-from vidtext.core.scoring import MAP_STRIDE, Line, Scores
+from vidtext.core.records.blocks import BLOCKS, Floats, Mask
+from vidtext.core.records.boxes import Box, enclosing
+from vidtext.core.records.scoring import MAP_STRIDE, Line, Scores
 
 INK_LEVEL = 0.4  # of the text map
 CORE_LEVEL = 0.68  # of a patch's peak

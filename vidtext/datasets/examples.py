@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from vidtext.core.blocks import Floats
-from vidtext.core.frames import Pixels
+from vidtext.core.records.blocks import Floats
+from vidtext.core.records.frames import Pixels
 from vidtext.errors import DataError
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vidtext.core.blocks import Floats
+from vidtext.core.records.blocks import Floats
 from vidtext.datasets.examples import Example, numbered_lines
 from vidtext.errors import DataError
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vidtext.core.blocks import Floats, Mask
+from vidtext.core.records.blocks import Floats, Mask
 
 
 @dataclass(frozen=True)

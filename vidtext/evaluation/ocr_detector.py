@@ -7,9 +7,9 @@ from threading import Lock
 import numpy as np
 
 import vidtext.scorers.cpu  # noqa: F401  # it turns OpenVINO's telemetry off, and so must come first
-from vidtext.core.blocks import BLOCKS
-from vidtext.core.frames import Picture, input_size
-from vidtext.core.scoring import ModelInfo, Scores
+from vidtext.core.records.blocks import BLOCKS
+from vidtext.core.records.frames import Picture, input_size
+from vidtext.core.records.scoring import ModelInfo, Scores
 
 # isort: split
 from rapidocr import EngineType, RapidOCR

@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from vidtext.core.blocks import BLOCKS, Floats, Mask
-from vidtext.core.frames import ArrayPicture, input_size, resize
-from vidtext.core.scoring import Scorer
+from vidtext.core.records.blocks import BLOCKS, Floats, Mask
+from vidtext.core.records.frames import ArrayPicture, input_size, resize
+from vidtext.core.records.scoring import Scorer
 from vidtext.datasets.examples import Example
 from vidtext.evaluation.metrics import curve
 from vidtext.evaluation.report import Scored

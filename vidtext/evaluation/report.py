@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vidtext.core.blocks import Floats, Mask
-from vidtext.core.frames import ArrayPicture
-from vidtext.core.scoring import Scorer
+from vidtext.core.records.blocks import Floats, Mask
+from vidtext.core.records.frames import ArrayPicture
+from vidtext.core.records.scoring import Scorer
 from vidtext.datasets.examples import Example
 from vidtext.evaluation.metrics import best_metrics, metrics_at
 

@@ -14,8 +14,8 @@ import onnx
 import torch
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
-from vidtext.core.frames import Pixels
-from vidtext.core.scoring import Scores
+from vidtext.core.records.frames import Pixels
+from vidtext.core.records.scoring import Scores
 from vidtext.networks.mspnet import MSPNet, Scoring
 
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vidtext.core.blocks import BLOCKS, GRIDS
+from vidtext.core.records.blocks import BLOCKS, GRIDS
 from vidtext.networks.backbones import BACKBONES, conv
 
 BLOCK_FEATURES = 11

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from vidtext.core.frames import Size, YuvColours
+from vidtext.core.records.frames import Size, YuvColours
 
 
 def area_weights(before: int, after: int) -> Tensor:

@@ -8,8 +8,8 @@ from torch import nn
 
 from vidtext.errors import ModelError
 from vidtext.networks.backbones import BACKBONES
+from vidtext.networks.model_file import PAPER_ARCHS, ModelFile, Weights
 from vidtext.networks.mspnet import MSPNet
-from vidtext.scorers.model_file import PAPER_ARCHS, ModelFile, Weights
 
 Network = TypeVar("Network", bound=nn.Module)
 

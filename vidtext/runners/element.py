@@ -10,19 +10,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from vidtext.core.announcer import Announcer
 from vidtext.core.detector import Detector
-from vidtext.core.events import Reading
-from vidtext.core.frames import Frame
-from vidtext.core.notices import Notice
-from vidtext.core.settings import Settings, parse_area
+from vidtext.core.records.events import Reading
+from vidtext.core.records.frames import Frame
+from vidtext.core.records.notices import Notice
+from vidtext.core.records.settings import Settings, parse_area
 from vidtext.errors import VidtextError
+from vidtext.gstreamer.buffers import CAPS, BufferPicture, Format, frame_of, kept, orientation_in
+from vidtext.gstreamer.gst import GLib, GObject, Gst, GstBase
+from vidtext.gstreamer.marks import attach_regions, draw_overlay, message_of
+from vidtext.live.announcer import Announcer
 from vidtext.scorers import open_scorer
 from vidtext.sinks.event_log import EventLog
-from vidtext.sinks.gst_marks import attach_regions, draw_overlay, message_of
-from vidtext.sources.buffers import CAPS, BufferPicture, Format, frame_of, kept, orientation_in
 from vidtext.sources.clock import Clock
-from vidtext.sources.gst import GLib, GObject, Gst, GstBase
 
 HELD_STRIDES, HELD_FRAMES = 1.5, 3  # the sampler's stride, the smoother's reach, and their rounding to frames
 

@@ -10,13 +10,13 @@ from threading import Event as Signal
 
 from vidtext.core.coverage import summarise
 from vidtext.core.detector import Detector
-from vidtext.core.events import Event, Reading, Segment, seconds
-from vidtext.core.frames import Frame
-from vidtext.core.result import Effort, ModelId, Result, Source
-from vidtext.core.scoring import Scorer
-from vidtext.core.settings import TIME_SLACK_S, Settings, Window
-from vidtext.core.timeline import Timeline
-from vidtext.core.tracks import build_tracks
+from vidtext.core.records.events import Event, Reading, Segment, seconds
+from vidtext.core.records.frames import Frame
+from vidtext.core.records.result import Effort, ModelId, Result, Source
+from vidtext.core.records.scoring import Scorer
+from vidtext.core.records.settings import TIME_SLACK_S, Settings, Window
+from vidtext.core.timing.timeline import Timeline
+from vidtext.core.tracking.tracks import build_tracks
 from vidtext.cores import usable_cores
 from vidtext.errors import UsageError
 from vidtext.scorers import open_scorer

@@ -11,14 +11,14 @@ from threading import Event as Signal
 from threading import Thread
 from typing import Self
 
-from vidtext.core.announcer import Announcer
 from vidtext.core.detector import Detector
-from vidtext.core.notices import Notice
-from vidtext.core.scoring import Scorer
-from vidtext.core.settings import Settings
+from vidtext.core.records.notices import Notice
+from vidtext.core.records.scoring import Scorer
+from vidtext.core.records.settings import Settings
 from vidtext.errors import UsageError
-from vidtext.runners.monitor import Monitor
-from vidtext.runners.streams import Stream, named
+from vidtext.live.announcer import Announcer
+from vidtext.live.monitor import Monitor
+from vidtext.live.streams import Stream, named
 from vidtext.scorers import open_scorer
 from vidtext.sinks.snapshots import DEFAULT_LIMIT_MB, Snapshots
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from vidtext.core.scoring import Scorer
+from vidtext.core.records.scoring import Scorer
 from vidtext.extras import needs_extra
+from vidtext.networks.model_file import PAPER_ARCHS, read_model
 from vidtext.scorers.devices import choose_device
-from vidtext.scorers.model_file import PAPER_ARCHS, read_model
 
 
 def open_scorer(model: str | Path | None = None, device: str = "auto") -> Scorer:

@@ -14,11 +14,11 @@ import numpy as np
 import openvino as ov
 from platformdirs import user_cache_path
 
-from vidtext.core.frames import Pixels, Size
-from vidtext.core.scoring import Scores
+from vidtext.core.records.frames import Pixels, Size
+from vidtext.core.records.scoring import Scores
 from vidtext.errors import ModelError, OutputError
 from vidtext.files import write_atomically
-from vidtext.scorers.model_file import ModelFile
+from vidtext.networks.model_file import ModelFile
 from vidtext.scorers.network import NetworkScorer
 
 __all__ = ["OpenVinoScorer", "ov"]

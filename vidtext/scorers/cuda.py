@@ -14,14 +14,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vidtext.core.frames import Picture, Pixels, Size, YuvColours, YuvPicture, input_size
-from vidtext.core.scoring import Scores
+from vidtext.core.records.frames import Picture, Pixels, Size, YuvColours, YuvPicture, input_size
+from vidtext.core.records.scoring import Scores
 from vidtext.errors import ModelError
+from vidtext.networks.model_file import ModelFile
 from vidtext.networks.mspnet import MSPNet, Scoring
 from vidtext.networks.scaling import Scaling
 from vidtext.networks.weights import load_network, on_device
 from vidtext.scorers.gathering import Gathering
-from vidtext.scorers.model_file import ModelFile
 from vidtext.scorers.network import NetworkScorer
 
 log = logging.getLogger(__name__)

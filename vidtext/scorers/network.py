@@ -10,11 +10,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from vidtext.core.blocks import FINEST, GRIDS, Floats
-from vidtext.core.boxes import Box
-from vidtext.core.frames import Picture, Pixels, input_size
 from vidtext.core.lines import cut_lines, find_lines
-from vidtext.core.scoring import Line, ModelInfo, Scores
+from vidtext.core.records.blocks import FINEST, GRIDS, Floats
+from vidtext.core.records.boxes import Box
+from vidtext.core.records.frames import Picture, Pixels, input_size
+from vidtext.core.records.scoring import Line, ModelInfo, Scores
 
 DOUBTFUL_FROM, SURE_FROM = 0.25, 0.97
 MOST_CROPS = 3  # a picture

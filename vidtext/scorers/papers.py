@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from vidtext.core.frames import Picture
-from vidtext.core.scoring import Scores
+from vidtext.core.records.frames import Picture
+from vidtext.core.records.scoring import Scores
 from vidtext.errors import UsageError
+from vidtext.networks.model_file import ModelFile
 from vidtext.networks.papers import METHODS
 from vidtext.networks.papers.coder import Coder
 from vidtext.scorers.cuda import TorchScorer
 from vidtext.scorers.devices import choose_device
-from vidtext.scorers.model_file import ModelFile
 
 
 class PaperScorer(TorchScorer):

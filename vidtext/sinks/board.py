@@ -8,7 +8,7 @@ from rich.live import Live
 from rich.table import Column, Table
 from rich.text import Text
 
-from vidtext.core.notices import Status
+from vidtext.core.records.notices import Status
 
 COLOURS = {"connected": "green", "connecting": "yellow", "failed": "red", "ended": "dim"}
 

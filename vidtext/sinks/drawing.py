@@ -7,11 +7,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vidtext.core.blocks import BLOCKS
-from vidtext.core.boxes import Box
-from vidtext.core.events import Reading
-from vidtext.core.frames import Pixels
-from vidtext.core.result import Result
+from vidtext.core.records.blocks import BLOCKS
+from vidtext.core.records.boxes import Box
+from vidtext.core.records.events import Reading
+from vidtext.core.records.frames import Pixels
+from vidtext.core.records.result import Result
 
 Colour = Sequence[float]
 

@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from timecode.timecode import Timecode
 
-from vidtext.core.result import Result, Source
+from vidtext.core.records.result import Result, Source
 
 DROP_FRAME_RATES = {30: "29.97", 60: "59.94"}
 

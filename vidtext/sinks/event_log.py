@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidtext.core.notices import Notice
+from vidtext.core.records.notices import Notice
 from vidtext.errors import OutputError
 
 

@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from vidtext.core.notices import Status
+from vidtext.core.records.notices import Status
 from vidtext.errors import OutputError
 
 GAUGES: dict[str, tuple[str, Callable[[Status], float]]] = {

@@ -13,8 +13,8 @@ from av.video.frame import VideoFrame
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 
-from vidtext.core.frames import Frame
-from vidtext.core.result import Result
+from vidtext.core.records.frames import Frame
+from vidtext.core.records.result import Result
 from vidtext.sinks.drawing import Painter
 from vidtext.sources.clock import Clock
 from vidtext.sources.opening import open_video

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 import jinja2
 
-from vidtext.core.result import Result
+from vidtext.core.records.result import Result
 from vidtext.sinks.table import clock
 
 

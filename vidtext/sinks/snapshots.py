@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 
-from vidtext.core.events import Reading
-from vidtext.core.frames import Frame
-from vidtext.core.notices import Notice
+from vidtext.core.records.events import Reading
+from vidtext.core.records.frames import Frame
+from vidtext.core.records.notices import Notice
 from vidtext.errors import OutputError, UsageError
 from vidtext.files import check_output
 from vidtext.sinks.drawing import Marks, encoded

@@ -6,9 +6,9 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from vidtext.core.events import seconds
-from vidtext.core.frames import Frame
-from vidtext.core.result import Result
+from vidtext.core.records.events import seconds
+from vidtext.core.records.frames import Frame
+from vidtext.core.records.result import Result
 from vidtext.sources.decoding import Unread
 
 Row = Iterable[object]

@@ -5,8 +5,8 @@ import re
 
 import pysubs2
 
-from vidtext.core.result import Result
-from vidtext.core.tracks import Track
+from vidtext.core.records.result import Result
+from vidtext.core.tracking.tracks import Track
 
 WORD_JOINER = "\u2060"
 MARKUP = {"srt": r"(?m)[<{\\]|&(?=#?\w+;)|--(?=>)|^(?=.*-->)", "vtt": r"[{\\]"}

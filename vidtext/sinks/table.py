@@ -1,7 +1,7 @@
 """A result for people to read."""
 
-from vidtext.core.result import Result
-from vidtext.core.tracks import Track
+from vidtext.core.records.result import Result
+from vidtext.core.tracking.tracks import Track
 
 PLACES = (("top left", "top", "top right"), ("left", "centre", "right"), ("bottom left", "bottom", "bottom right"))
 MOST_RANGES_NAMED = 3

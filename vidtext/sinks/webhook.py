@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import urllib3
 
-from vidtext.core.notices import Notice
+from vidtext.core.records.notices import Notice
 from vidtext.errors import UsageError
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from av.format import Flags
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
-from vidtext.core.frames import Frame, Size
+from vidtext.core.records.frames import Frame, Size
 from vidtext.errors import SourceError
 from vidtext.sources.clock import Clock
 from vidtext.sources.damage import LOOK_AHEAD_PACKETS, Damage, stated_seconds

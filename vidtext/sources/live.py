@@ -10,7 +10,7 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from vidtext.core.frames import Frame
+from vidtext.core.records.frames import Frame
 from vidtext.errors import SourceError
 from vidtext.locations import PIPELINE_PREFIX, is_url
 from vidtext.sources.backlog import Arrival, Backlog
@@ -70,7 +70,7 @@ class Connection:
         self.items = decoder.frames(decoder.inspected(self._taken(self.backlog)))
 
     def _open_pipeline(self, location: str, stack: ExitStack) -> None:
-        from vidtext.sources.pipeline import Pipeline
+        from vidtext.gstreamer.pipeline import Pipeline
 
         pipeline = stack.enter_context(Pipeline(location, self._name))
         self.clock, self.live = pipeline.clock, pipeline.live

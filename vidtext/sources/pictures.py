@@ -8,8 +8,8 @@ import numpy as np
 from av.video.frame import VideoFrame
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from vidtext.core.boxes import Box
-from vidtext.core.frames import Pixels, Size, Yuv, YuvColours
+from vidtext.core.records.boxes import Box
+from vidtext.core.records.frames import Pixels, Size, Yuv, YuvColours
 
 Turn = tuple[int, ...]  # (a, b, c, d) takes a stored (x, y) to (a x + c y, b x + d y)
 

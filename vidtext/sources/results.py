@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from vidtext.core.result import FORMAT, Result
+from vidtext.core.records.result import FORMAT, Result
 from vidtext.errors import DataError
 
 

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Sequence
 
 from av.container import InputContainer
 
-from vidtext.core.frames import Frame, Size
+from vidtext.core.records.frames import Frame, Size
 from vidtext.locations import PIPELINE_PREFIX, public_name
 from vidtext.sources.decoding import USUAL_RATE, Decoder, Unread
 from vidtext.sources.opening import open_video
@@ -45,7 +45,7 @@ class Video:
                 yield item
 
     def _read_pipeline(self) -> Generator[Frame | Unread]:
-        from vidtext.sources.pipeline import Pipeline
+        from vidtext.gstreamer.pipeline import Pipeline
 
         self.decoder = "GStreamer"
         with Pipeline(self._location) as pipeline:

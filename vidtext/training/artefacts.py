@@ -5,7 +5,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from vidtext.core.frames import Pixels, resize
+from vidtext.core.records.frames import Pixels, resize
 from vidtext.training.canvas import LEGIBLE_HEIGHT, Canvas
 from vidtext.training.painting import LUMA
 

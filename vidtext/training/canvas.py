@@ -8,9 +8,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vidtext.core.blocks import BLOCKS, FINEST, GRIDS, Floats, reduce_blocks
-from vidtext.core.frames import Pixels, Size
-from vidtext.core.scoring import MAP_STRIDE
+from vidtext.core.records.blocks import BLOCKS, FINEST, GRIDS, Floats, reduce_blocks
+from vidtext.core.records.frames import Pixels, Size
+from vidtext.core.records.scoring import MAP_STRIDE
 
 LEGIBLE_HEIGHT = 0.015  # of the short side; smaller text is neither asked for nor held against the network
 SUBPIXEL_BITS = 4

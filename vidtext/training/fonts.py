@@ -12,7 +12,7 @@ import numpy as np
 from fontTools.ttLib import TTFont, TTLibError
 from PIL import Image, ImageDraw, ImageFont
 
-from vidtext.core.frames import Pixels
+from vidtext.core.records.frames import Pixels
 from vidtext.errors import DataError
 from vidtext.training.scripts import ICONS, LATIN, SCRIPTS, Script
 

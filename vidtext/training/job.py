@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 import torch
 
-from vidtext.core.scoring import ModelInfo, Scorer
+from vidtext.core.records.scoring import ModelInfo, Scorer
 from vidtext.datasets.examples import Example
 from vidtext.errors import DataError, UsageError
 from vidtext.evaluation.metrics import best_metrics, metrics_at
@@ -18,10 +18,10 @@ from vidtext.evaluation.report import score_examples
 from vidtext.extras import needs_extra
 from vidtext.files import check_output, write_atomically
 from vidtext.networks.backbones import BACKBONES
+from vidtext.networks.model_file import PAPER_ARCHS, ModelFile, describe, pack
 from vidtext.networks.mspnet import MSPNet
 from vidtext.networks.weights import load_mspnet, weights_of
 from vidtext.scorers.cuda import TorchScorer
-from vidtext.scorers.model_file import PAPER_ARCHS, ModelFile, describe, pack
 from vidtext.training.fitting import Recipe, fit
 from vidtext.training.fonts import Fonts
 from vidtext.training.samples import Samples

@@ -6,8 +6,8 @@ from random import Random
 import cv2
 import numpy as np
 
-from vidtext.core.blocks import Floats
-from vidtext.core.frames import Pixels, resize
+from vidtext.core.records.blocks import Floats
+from vidtext.core.records.frames import Pixels, resize
 from vidtext.training.canvas import Canvas, corners, log_uniform
 
 Colour = tuple[float, float, float]

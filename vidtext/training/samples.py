@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from torch.utils.data import Dataset
 
-from vidtext.core.frames import CELL_PX, Size, input_size, resize
+from vidtext.core.records.frames import CELL_PX, Size, input_size, resize
 from vidtext.datasets.examples import Example
 from vidtext.training.artefacts import degrade, recolour
 from vidtext.training.canvas import Canvas, Sample, log_uniform

@@ -5,8 +5,8 @@ from random import Random
 import cv2
 import numpy as np
 
-from vidtext.core.blocks import Floats
-from vidtext.core.frames import Pixels, Size
+from vidtext.core.records.blocks import Floats
+from vidtext.core.records.frames import Pixels, Size
 from vidtext.training.canvas import Canvas, corners, log_uniform
 from vidtext.training.fonts import Fonts, draw_row
 from vidtext.training.painting import any_colour, paint, smooth_noise

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from vidtext.core.blocks import Floats
-from vidtext.core.frames import Pixels
+from vidtext.core.records.blocks import Floats
+from vidtext.core.records.frames import Pixels
 from vidtext.networks.papers.descriptors import REGION_LENGTH, region_descriptors
 from vidtext.networks.papers.llc import LLC, LlcSettings
 from vidtext.networks.papers.regions import region_patches

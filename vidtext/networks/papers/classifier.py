@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vidtext.core.frames import LONGEST_ASPECT, Size
+from vidtext.core.records.frames import LONGEST_ASPECT, Size
 from vidtext.networks.papers.method import LEAST_SIDE_PX, Method, S
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from vidtext.core.frames import Size
+from vidtext.core.records.frames import Size
 from vidtext.networks.papers.classifier import Classifier, fully_connected, keep_variance
 from vidtext.networks.papers.method import Settings, SidePx
 

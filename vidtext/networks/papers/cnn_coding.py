@@ -7,7 +7,7 @@ import msgspec
 import torch
 from torch import Tensor
 
-from vidtext.core.frames import Pixels
+from vidtext.core.records.frames import Pixels
 from vidtext.networks.papers.cnn import CNN, CnnSettings
 from vidtext.networks.papers.coder import Coder, CoderSettings
 from vidtext.networks.papers.method import Count

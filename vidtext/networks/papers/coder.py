@@ -7,7 +7,7 @@ import msgspec
 import torch
 from torch import Tensor, nn
 
-from vidtext.core.frames import Pixels
+from vidtext.core.records.frames import Pixels
 from vidtext.networks.papers.method import Method, Settings, SidePx
 
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from skimage.feature import hog, local_binary_pattern
 
-from vidtext.core.blocks import Floats
-from vidtext.core.frames import Pixels
+from vidtext.core.records.blocks import Floats
+from vidtext.core.records.frames import Pixels
 
 HOG_LENGTH = 324
 LBP_BINS, GRADIENT_BINS = 59, 16

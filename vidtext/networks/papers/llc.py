@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from vidtext.core.blocks import Floats
-from vidtext.core.frames import Pixels
+from vidtext.core.records.blocks import Floats
+from vidtext.core.records.frames import Pixels
 from vidtext.networks.papers.coder import Coder, CoderSettings
 from vidtext.networks.papers.descriptors import SIFT_LENGTH, dense_sift
 

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vidtext.core.blocks import BLOCKS, GRIDS
-from vidtext.core.frames import CELL_PX
-from vidtext.core.scoring import MAP_STRIDE
+from vidtext.core.records.blocks import BLOCKS, GRIDS
+from vidtext.core.records.frames import CELL_PX
+from vidtext.core.records.scoring import MAP_STRIDE
+from vidtext.networks.model_file import LARGEST_SHORT_SIDE_PX
 from vidtext.networks.mspnet import Logits
-from vidtext.scorers.model_file import LARGEST_SHORT_SIDE_PX
 
 LEAST_SIDE_PX = 32  # four poolings must leave something
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vidtext.core.blocks import bands
+from vidtext.core.records.blocks import bands
 from vidtext.networks.papers.classifier import fully_connected
 from vidtext.networks.papers.vgg import STAGE_ENDS, VggClassifier, VggSettings
 

@@ -5,8 +5,8 @@ import numpy as np
 import torch
 from torchvision.ops import nms
 
-from vidtext.core.boxes import Box
-from vidtext.core.frames import Pixels, resize
+from vidtext.core.records.boxes import Box
+from vidtext.core.records.frames import Pixels, resize
 
 PATCH_PX = 32
 SAME_REGION_IOU = 0.6

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from vidtext.core.frames import Pixels
+from vidtext.core.records.frames import Pixels
 from vidtext.datasets.examples import Example
 from vidtext.errors import DataError
 from vidtext.networks.papers.boosted import BoostedLLC

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from vidtext.core.frames import Pixels
+from vidtext.core.records.frames import Pixels
 from vidtext.networks.papers.classifier import Classifier
 from vidtext.networks.papers.method import Settings
 from vidtext.networks.weights import on_device

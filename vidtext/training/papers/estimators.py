@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
 from torch import nn
 
-from vidtext.core.blocks import Floats, Mask
+from vidtext.core.records.blocks import Floats, Mask
 from vidtext.errors import DataError
 from vidtext.networks.papers.boosted import STUMPS, Stumps
 from vidtext.training.papers.labels import Labels

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vidtext.core.blocks import Floats
-from vidtext.core.frames import Size
+from vidtext.core.records.blocks import Floats
+from vidtext.core.records.frames import Size
 from vidtext.training.canvas import line_coverage, line_height_px
 
 Labels = NDArray[np.int64]

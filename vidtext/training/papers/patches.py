@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from torch.utils.data import Dataset
 
-from vidtext.core.blocks import Floats
-from vidtext.core.boxes import Box
-from vidtext.core.frames import ArrayPicture, Pixels, Size, input_size
+from vidtext.core.records.blocks import Floats
+from vidtext.core.records.boxes import Box
+from vidtext.core.records.frames import ArrayPicture, Pixels, Size, input_size
 from vidtext.datasets.examples import Example
 from vidtext.errors import DataError
 from vidtext.networks.papers.regions import cut_patches, find_regions

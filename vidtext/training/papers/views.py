@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from torch.utils.data import Dataset
 
-from vidtext.core.blocks import Floats
-from vidtext.core.frames import Pixels, resize
+from vidtext.core.records.blocks import Floats
+from vidtext.core.records.frames import Pixels, resize
 from vidtext.datasets.examples import Example
 from vidtext.networks.papers.classifier import Classifier
 from vidtext.training.papers.labels import Labels, block_labels

@@ -1,0 +1,38 @@
+import pytest
+
+import vidtext
+from tests.clips import FRAMES, frames_of
+from vidtext.networks.model_file import SHIPPED, describe, pack, read_model
+from vidtext.scorers import devices
+
+
+def test_a_model_carries_its_own_input_size_and_threshold(tmp_path, clip):
+    shipped, path = read_model(), tmp_path / "other.safetensors"
+    path.write_bytes(pack(shipped.weights, shipped.graph, describe("other", "slim", 480, 0.77)))
+    result = vidtext.scan(clip, scorer=(scorer := vidtext.open_scorer(path, "cpu")))
+    assert (result.model.name, result.settings["threshold"], scorer.model.short_side_px) == ("other", 0.77, 480)
+    assert result.model.sha256 != shipped.info.sha256
+
+
+def test_the_graph_alone_is_an_onnx_model(tmp_path, clip):
+    (tmp_path / "graph.onnx").write_bytes(read_model().graph)
+    scorer = vidtext.open_scorer(tmp_path / "graph.onnx")
+    assert scorer.model.threshold == read_model().info.threshold
+    assert frames_of(vidtext.scan(clip, scorer=scorer)) == FRAMES
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("a.pt", "pickles"), ("a.safetensors", "not a vidtext model"), ("a.onnx", "not a vidtext model")],
+)
+def test_other_files_are_refused(tmp_path, name, cause):
+    (tmp_path / name).write_bytes(SHIPPED.read_bytes()[:50_000])
+    with pytest.raises(vidtext.ModelError, match=cause):
+        vidtext.open_scorer(tmp_path / name)
+
+
+def test_a_gpu_without_torch_earns_a_hint(monkeypatch, caplog):
+    monkeypatch.setattr(devices, "driver_sees_gpu", lambda: True)
+    monkeypatch.setattr(devices, "find_spec", lambda name: None)
+    assert devices.choose_device("auto") == "cpu"
+    assert len(caplog.messages) == 1 and "[cuda]" in caplog.messages[0]

@@ -1,0 +1,66 @@
+"""Turns smoothed block scores into segments: hysteresis for each block, then gaps joined and blips dropped."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vidtext.core.records.blocks import BLOCKS, Floats
+from vidtext.core.records.events import Event, Reading, Segment, TextStart, seconds, text_blocks
+from vidtext.core.records.settings import TIME_SLACK_S
+from vidtext.core.records.spans import Levels, Span
+
+
+@dataclass
+class Candidate:
+    first: Span
+    last: Span
+    peaks: Floats
+    started: bool = False
+
+    @property
+    def score(self) -> float:
+        return round(float(self.peaks.max()), 3)
+
+    def start(self) -> TextStart:
+        self.started = True
+        return TextStart(seconds(self.first.start_s), self.first.first_frame, self.score)
+
+    def segment(self) -> Segment:
+        start, end = seconds(self.first.start_s), seconds(self.last.end_s)
+        return Segment(start, end, self.first.first_frame, self.last.last_frame, self.score, text_blocks(self.peaks))
+
+
+class Segmenter:
+    def __init__(self, levels: Levels, min_duration_s: float, max_gap_s: float) -> None:
+        self._levels, self._min_duration_s, self._max_gap_s = levels, min_duration_s, max_gap_s
+        self._reset()
+
+    def _reset(self) -> None:
+        self._is_text = np.zeros(len(BLOCKS), bool)
+        self._candidate: Candidate | None = None
+        self._text_throughout = True
+
+    def push(self, span: Span) -> list[Event]:
+        self._is_text = span.scores >= np.where(self._is_text, self._levels.low, self._levels.high)
+        reading = Reading(span, self._is_text)
+        if self._is_text.any():
+            return [reading, *self._extend(reading)]
+        self._text_throughout = False
+        if self._candidate and span.end_s - self._candidate.last.end_s >= self._max_gap_s - TIME_SLACK_S:
+            ended, self._candidate = self._candidate, None
+            if ended.started:
+                return [reading, ended.segment()]
+        return [reading]
+
+    def flush(self) -> list[Event]:
+        candidate, fills_input = self._candidate, self._text_throughout
+        self._reset()
+        if candidate and candidate.started:
+            return [candidate.segment()]
+        return [candidate.start(), candidate.segment()] if candidate and fills_input else []
+
+    def _extend(self, reading: Reading) -> list[Event]:
+        candidate = self._candidate = self._candidate or Candidate(reading.span, reading.span, reading.text_scores)
+        candidate.last, candidate.peaks = reading.span, np.maximum(candidate.peaks, reading.text_scores)
+        long_enough = candidate.last.end_s - candidate.first.start_s >= self._min_duration_s - TIME_SLACK_S
+        return [candidate.start()] if long_enough and not candidate.started else []

@@ -1,0 +1,121 @@
+"""Writes a result in each of its formats. A format's libraries are imported only when it is asked for."""
+
+import logging
+import os
+from dataclasses import replace
+from pathlib import Path
+from threading import Event as Signal
+
+import av
+
+from vidtext.core.records.result import Result
+from vidtext.errors import OutputError, SourceError
+from vidtext.exporting.outputs import VIDEO_SUFFIXES, Outputs, load_reader
+from vidtext.exporting.rereading import Rereading, Stopped
+from vidtext.files import replacing, write_atomically
+from vidtext.locations import is_url
+from vidtext.runners.file import Progress
+from vidtext.sinks.drawing import Painter, encoded
+from vidtext.sources.prefetch import prefetch
+
+log = logging.getLogger(__name__)
+
+
+def export(
+    result: Result,
+    outputs: Outputs,
+    *,
+    video: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+    stop: Signal | None = None,
+) -> Result:
+    """Write a result's outputs, and return it, with its tracks' words if `outputs.ocr` is set.
+
+    video: where the video is now. By default, the result's own path, unless that is a URL.
+    stop: set it to leave out whatever still needs the video. The other outputs are written.
+    """
+    location = os.fspath(video or result.source.path)
+    if outputs.reads_video and not video and (is_url(location) or not os.path.isfile(location)):
+        raise SourceError(f"{location}: these outputs need the video; say where it is with --video")
+    outputs.check(location)
+    job = Export(result, outputs, Rereading(result, location, progress, stop or Signal()))
+    try:
+        try:
+            if outputs.needs_stills:
+                job.visit_stills()
+        finally:  # a scan is never lost to a failure in a later output
+            job.write_all(with_video=False)
+        job.write_all(with_video=True)
+    except Stopped:
+        log.warning("stopped before all the outputs that need the video were written")
+    return job.result
+
+
+class Export:
+    def __init__(self, result: Result, outputs: Outputs, video: Rereading) -> None:
+        self.result, self._outputs, self._video = result, outputs, video
+        self._thumbnails: dict[int, bytes] = {}
+
+    def visit_stills(self) -> None:
+        from vidtext.sinks.stills import crop, still_name, thumbnail
+
+        outputs, words = self._outputs, {}
+        if outputs.stills:
+            Path(outputs.stills).mkdir(parents=True, exist_ok=True)
+        for track, pixels in prefetch(self._video.best_stills(), Signal(), depth=2):
+            cropped = crop(pixels, track)
+            self._thumbnails[track.id] = thumbnail(cropped)
+            words[track.id] = load_reader().read(cropped, track.is_one_row) if outputs.ocr else track.text
+            # VideoSubFinder's readers make a subtitle of every file.
+            if outputs.stills and not (track.persistent and outputs.videosubfinder_names):
+                path = Path(outputs.stills, still_name(track, outputs.videosubfinder_names))
+                write_atomically(path, encoded(pixels if outputs.whole_frames else cropped, path.suffix))
+        self.result = replace(
+            self.result, tracks=[replace(track, text=words[track.id]) for track in self.result.tracks]
+        )
+
+    def write_all(self, with_video: bool) -> None:
+        for path, suffix in self._outputs.suffixes.items():
+            if self._outputs.needs_video(suffix) == with_video:
+                try:
+                    self._write(path, suffix)
+                except av.FFmpegError as error:  # not chained: its text can hold the whole URL
+                    raise OutputError(f"{path}: cannot be made: {error.strerror}") from None
+
+    def _write(self, path: Path, suffix: str) -> None:
+        result, video = self.result, self._video
+        if suffix in (".png", *VIDEO_SUFFIXES) and not result.timeline:
+            raise OutputError(f"{path}: no frame was read, so there is nothing to draw on")
+        with replacing(path) as file:
+            if suffix in VIDEO_SUFFIXES:
+                from vidtext.sinks.overlay import write_overlay
+
+                write_overlay(
+                    file, suffix, result, video.location, video.frames(), Painter(result, self._outputs.blank)
+                )
+            elif suffix == ".png":
+                busiest = max(result.timeline, key=lambda moment: sum(map(int, moment.blocks)))
+                frame = video.frame_at(busiest.start)
+                pixels = Painter(result, self._outputs.blank).paint(frame.picture.rgb(frame.picture.size), frame.index)
+                file.write(encoded(pixels, suffix))
+            elif suffix == ".csv":
+                from vidtext.sinks.spreadsheet import frame_rows, track_rows, write_csv
+
+                write_csv(file, frame_rows(result, video.items()) if self._outputs.per_frame else track_rows(result))
+            else:
+                file.write(self._text(suffix).encode(errors="replace"))
+
+    def _text(self, suffix: str) -> str:
+        if suffix == ".json":
+            return self.result.to_json()
+        if suffix == ".html":
+            from vidtext.sinks.report import report_html
+
+            return report_html(self.result, self._thumbnails)
+        if suffix == ".edl":
+            from vidtext.sinks.edl import edit_list
+
+            return edit_list(self.result)
+        from vidtext.sinks.subtitles import subtitles
+
+        return subtitles(self.result, suffix[1:])

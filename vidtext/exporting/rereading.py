@@ -1,0 +1,82 @@
+"""Reads a result's video again, for the outputs that need its pictures."""
+
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from threading import Event as Signal
+
+from vidtext.core.records.events import seconds
+from vidtext.core.records.frames import Frame, Pixels
+from vidtext.core.records.result import Result
+from vidtext.core.records.settings import TIME_SLACK_S
+from vidtext.core.tracking.tracks import Track
+from vidtext.errors import SourceError
+from vidtext.locations import public_name
+from vidtext.runners.file import Progress
+from vidtext.sources.decoding import Unread
+from vidtext.sources.prefetch import prefetch
+from vidtext.sources.video import Video
+
+SAME_WITHIN_S = 0.01
+
+
+class Stopped(Exception):
+    """An output was left unfinished on request."""
+
+
+class Rereading:
+    def __init__(self, result: Result, location: str, progress: Progress | None, stop: Signal) -> None:
+        self.location, self._result, self._progress, self._stop = location, result, progress, stop
+
+    def items(self, wanted_s: Sequence[float] = ()) -> Iterator[Frame | Unread]:
+        """What the scan saw, and the unread ranges in their place. Given `wanted_s`, other frames may be left out."""
+        result, video = self._result, Video(self.location)
+        unread = [Unread(*times) for times in reversed(result.unread)]
+        if result.timeline:
+            start_s, end_s = result.timeline[0].start, result.timeline[-1].end
+            last = result.timeline[-1].scored_frames[-1]  # the last frame is always scored
+            # Between skips a frame's number can be off, and so can any in a fast scan.
+            numbered = not wanted_s and not result.settings.get("fast")
+            starts = {moment.first_frame: moment.start for moment in result.timeline if numbered}
+            with closing(prefetch(video.read(wanted_s or [start_s]), self._stop)) as items:
+                for frame in (item for item in items if isinstance(item, Frame) and seconds(item.time_s) >= start_s):
+                    late_s = abs(frame.time_s - starts.get(frame.index, frame.time_s))
+                    if video.size != (result.source.width, result.source.height) or late_s > SAME_WITHIN_S:
+                        raise SourceError(f"{video.name}: is not the video that was scanned")
+                    while unread and unread[-1].start_s < frame.time_s:
+                        yield unread.pop()
+                    yield frame
+                    if self._progress:
+                        self._progress(frame.time_s, end_s)
+                    if frame.index >= last if numbered else frame.time_s + frame.duration_s >= end_s - TIME_SLACK_S:
+                        break
+                else:
+                    raise (
+                        Stopped
+                        if self._stop.is_set()
+                        else SourceError(f"{video.name}: is shorter than the video that was scanned")
+                    )
+        yield from reversed(unread)
+
+    def frames(self, wanted_s: Sequence[float] = ()) -> Iterator[Frame]:
+        return (item for item in self.items(wanted_s) if isinstance(item, Frame))
+
+    def frame_at(self, time_s: float) -> Frame:
+        return self._next_at(time_s, self.frames([time_s]))
+
+    def best_stills(self) -> Generator[tuple[Track, Pixels]]:
+        """Each track with its whole best frame, at full size."""
+        waiting = defaultdict(list)
+        for track in self._result.tracks:
+            waiting[track.best_time].append(track)
+        frames = self.frames(list(waiting))
+        for time_s in sorted(waiting):
+            picture = self._next_at(time_s, frames).picture
+            pixels = picture.rgb(picture.size)
+            yield from ((track, pixels) for track in waiting[time_s])
+
+    def _next_at(self, time_s: float, frames: Iterator[Frame]) -> Frame:
+        frame = next((frame for frame in frames if seconds(frame.time_s) >= time_s), None)
+        if not frame or frame.time_s - time_s > SAME_WITHIN_S:
+            raise SourceError(f"{public_name(self.location)}: is not the video that was scanned")
+        return frame

@@ -1,0 +1,56 @@
+"""What the element adds to a pipeline: an overlay, metadata on buffers, and the contents of bus messages."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from vidtext.core.records.boxes import Box
+from vidtext.core.records.events import Reading
+from vidtext.core.records.notices import Notice
+from vidtext.gstreamer.buffers import Format
+from vidtext.gstreamer.gst import GLib, GObject, Gst, GstAnalytics, GstVideo
+from vidtext.sinks.drawing import Colour, Marks
+
+LABEL = "text"
+RGB_TO_YUV = np.array([[0.183, 0.614, 0.062, 16], [-0.101, -0.339, 0.439, 128], [0.439, -0.399, -0.040, 128]])  # BT.709
+
+
+def draw_overlay(buffer: Any, format: Format, reading: Reading) -> None:
+    marks = Marks.of(reading)
+    with format.planes(buffer, write=True) as planes:
+        for plane, channels in zip(planes, format.layout.planes, strict=True):
+            marks.draw(format.display.upright(plane), partial(in_channels, channels))
+
+
+def in_channels(channels: str, rgb: Colour) -> Colour:
+    values = dict(zip("RGBYUV", [*rgb, *(RGB_TO_YUV @ [*rgb, 1])], strict=True))
+    return [round(values.get(channel, 255)) for channel in channels]
+
+
+def attach_regions(buffer: Any, format: Format, boxes: Sequence[Box], score: float) -> None:
+    """In pixels of the buffer as stored, before any rotation."""
+    relations = GstAnalytics and GstAnalytics.buffer_add_analytics_relation_meta(buffer)
+    for box in boxes:
+        stored = format.display.stored(box).scaled(*format.stored_size)
+        place = [round(value) for value in (stored.x0, stored.y0, stored.width, stored.height)]
+        GstVideo.buffer_add_video_region_of_interest_meta(buffer, LABEL, *place)
+        if relations:
+            relations.add_od_mtd(GLib.quark_from_string(LABEL), *place, score)
+
+
+def message_of(notice: Notice, segment: Any) -> Any:
+    """Its times are named as the stock analysers name them. A plain Python int would be cut to 32 bits."""
+    stream_ns = round(notice.time * Gst.SECOND)
+    pts = segment.position_from_stream_time(Gst.Format.TIME, stream_ns)
+    times = {"timestamp": pts, "stream-time": stream_ns, "running-time": segment.to_running_time(Gst.Format.TIME, pts)}
+    if notice.start is not None:
+        times["duration"] = round((notice.time - notice.start) * Gst.SECOND)
+    structure = Gst.Structure.new_empty("vidtext")
+    for name, value in ("event", notice.event), ("id", notice.id), ("score", notice.score):
+        structure.set_value(name, value)
+    for name, time_ns in times.items():
+        structure.set_value(name, GObject.Value(GObject.TYPE_UINT64, time_ns))
+    structure.set_value("json", notice.to_json())
+    return structure
