@@ -1,20 +1,23 @@
 """GStreamer's video buffers as frames. They are scaled as PyAV's are, so both give the same scores."""
 
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from av.video.frame import VideoFrame
 from av.video.reformatter import ColorRange, Colorspace
 
-from vidtext.core.records.frames import Frame, Pixels, Size
+from vidtext.core.records.boxes import Box
+from vidtext.core.records.frames import ArrayPicture, Frame, Pixels, Size, Yuv
 from vidtext.gstreamer.gst import Gst, GstVideo
 from vidtext.sources.clock import Clock
 from vidtext.sources.decoding import USUAL_RATE
 from vidtext.sources.opening import check_size
-from vidtext.sources.pictures import UPRIGHT, Display
+from vidtext.sources.pictures import UPRIGHT, Display, colours_of
 
 
 class Layout(NamedTuple):
@@ -62,20 +65,35 @@ class Format:
         self._is_709 = info.colorimetry.matrix == GstVideo.VideoColorMatrix.BT709
         self._is_full_range = info.colorimetry.range == 1  # GST_VIDEO_COLOR_RANGE_0_255
         turn = ORIENTATIONS.get(orientation or "", UPRIGHT)
-        self.display = Display(self._empty_frame(), info.par_n / info.par_d, turn)
+        model = self._empty_frame()
+        self.display, self._colours = Display(model, info.par_n / info.par_d, turn), colours_of(model)
 
     @contextmanager
     def planes(self, buffer: Any, write: bool = False) -> Iterator[list[Pixels]]:
-        """Each (height, width, channels), as stored. A buffer's own strides overrule those that the caps imply."""
-        places = GstVideo.buffer_get_video_meta(buffer) or self._info
+        """Each (height, width, channels), as stored."""
         with buffer.map(Gst.MapFlags.READ | Gst.MapFlags.WRITE if write else Gst.MapFlags.READ) as mapped:
-            planes = []
-            for n, channels in enumerate(self.layout.planes):
-                width, height = ((side + 1) // 2 if n else side for side in self.stored_size)
-                shape, strides = (height, width, len(channels)), (places.stride[n], len(channels), 1)
-                planes.append(np.ndarray(shape, np.uint8, mapped.data, places.offset[n], strides))
+            planes = self._planes_in(buffer, mapped.data)
             yield planes
             planes.clear()
+
+    def upright_planes(self, buffer: Any) -> Yuv | ArrayPicture:
+        """Those of YUV are the buffer's own, which stays mapped for as long as any view of them lives."""
+        if self.layout.planes[0] != "Y":
+            return self.display.planes(self.decoded(buffer))
+        mapped = buffer.map(Gst.MapFlags.READ)
+        memory = np.frombuffer(mapped.data, np.uint8)
+        weakref.finalize(memory, buffer.unmap, mapped).atexit = False
+        return self.display.yuv(self._planes_in(buffer, memory), self._colours)
+
+    def _planes_in(self, buffer: Any, memory: Any) -> list[Pixels]:
+        """A buffer's own strides overrule those that the caps imply."""
+        places = GstVideo.buffer_get_video_meta(buffer) or self._info
+        planes: list[Pixels] = []
+        for n, channels in enumerate(self.layout.planes):
+            width, height = ((side + 1) // 2 if n else side for side in self.stored_size)
+            shape, strides = (height, width, len(channels)), (places.stride[n], len(channels), 1)
+            planes.append(np.ndarray(shape, np.uint8, memory, places.offset[n], strides))
+        return planes
 
     def decoded(self, buffer: Any) -> VideoFrame:
         frame = self._empty_frame()
@@ -92,7 +110,7 @@ class Format:
         return frame
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class BufferPicture:
     buffer: Any
     format: Format
@@ -107,6 +125,19 @@ class BufferPicture:
 
     def rgb(self, size: Size) -> Pixels:
         return self.format.display.rgb(self.format.decoded(self.buffer), size)
+
+    def crop(self, box: Box, size: Size) -> Pixels:
+        return self._planes.crop(box, size)
+
+    def luma(self) -> Pixels:
+        return self._planes.luma()
+
+    def chroma(self) -> tuple[Pixels, Pixels]:
+        return self._planes.chroma()
+
+    @cached_property
+    def _planes(self) -> Yuv | ArrayPicture:
+        return self.format.upright_planes(self.buffer)
 
 
 def frame_of(buffer: Any, format: Format, segment: Any, clock: Clock, index: int) -> Frame:

@@ -3,19 +3,21 @@
 import struct
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from av.video.frame import VideoFrame
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from vidtext.core.records.boxes import Box
-from vidtext.core.records.frames import Pixels, Size, Yuv, YuvColours
+from vidtext.core.records.frames import ArrayPicture, Pixels, Size, Yuv, YuvColours
 
 Turn = tuple[int, ...]  # (a, b, c, d) takes a stored (x, y) to (a x + c y, b x + d y)
 
 LUMA_SHARES = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # BT.709 and BT.2020, by FFmpeg's codes
 BT601_SHARES = 0.299, 0.114
 UPRIGHT = 1, 0, 0, 1
+PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (410, 411, 420, 422, 440, 444)}
 BEHIND_TRANSPARENT = 128  # grey shows both black and white lettering
 
 
@@ -24,11 +26,16 @@ def turn_of(frame: VideoFrame) -> Turn:
     return struct.unpack("2i4x2i16x", bytes(matrix)) if matrix else UPRIGHT
 
 
+def colours_of(frame: VideoFrame) -> YuvColours:
+    full_range = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
+    return YuvColours(*LUMA_SHARES.get(frame.colorspace, BT601_SHARES), full_range)
+
+
 class Scalers(threading.local):
     """They are slow to set up, and not safe to share between threads."""
 
     def __init__(self) -> None:
-        self.shrinker, self.converter = VideoReformatter(), VideoReformatter()
+        self.shrinker, self.converter, self.flattener = VideoReformatter(), VideoReformatter(), VideoReformatter()
 
 
 scalers = Scalers()
@@ -59,6 +66,23 @@ class Display:
             pixels = (pixels[..., :3] * opacity + BEHIND_TRANSPARENT * (1 - opacity)).astype(np.uint8)
         return np.ascontiguousarray(self.upright(pixels))
 
+    def planes(self, frame: VideoFrame) -> Yuv | ArrayPicture:
+        """Upright, at the stored resolution. Those of 8-bit YUV are the frame's own."""
+        if frame.format.name not in PLANAR and frame.format.name != "nv12":
+            if self._has_alpha or frame.format.is_rgb:
+                return ArrayPicture(self.rgb(frame, self._turned((frame.width, frame.height))))
+            frame = scalers.flattener.reformat(frame, format="yuv420p", threads=1)
+        depths = (1, 2) if frame.format.name == "nv12" else (1, 1, 1)
+        stored: list[Pixels] = [
+            np.ndarray((plane.height, plane.width, depth), np.uint8, memoryview(plane), 0, (plane.line_size, depth, 1))
+            for plane, depth in zip(frame.planes, depths, strict=True)
+        ]
+        return self.yuv(stored, colours_of(frame))
+
+    def yuv(self, stored: list[Pixels], colours: YuvColours) -> Yuv:
+        """Views of planes that are each (height, width, channels)."""
+        return Yuv([self.upright(plane[..., n]) for plane in stored for n in range(plane.shape[2])], colours)
+
     def upright(self, stored: Pixels) -> Pixels:
         """A view."""
         return (stored.swapaxes(0, 1) if self._transposed else stored)[:: self._y_step, :: self._x_step]
@@ -73,7 +97,7 @@ class Display:
         return (size[1], size[0]) if self._transposed else size
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DecodedPicture:
     frame: VideoFrame
     display: Display
@@ -89,15 +113,19 @@ class DecodedPicture:
     def rgb(self, size: Size) -> Pixels:
         return self.display.rgb(self.frame, size)
 
+    def crop(self, box: Box, size: Size) -> Pixels:
+        return self._planes.crop(box, size)
+
+    def luma(self) -> Pixels:
+        return self._planes.luma()
+
+    def chroma(self) -> tuple[Pixels, Pixels]:
+        return self._planes.chroma()
+
     def yuv(self) -> Yuv | None:
-        frame = self.frame
-        if frame.format.name not in ("yuv420p", "nv12") or not self.display.is_upright:
-            return None
-        rows = [
-            np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, plane.line_size) for plane in frame.planes
-        ]
-        if frame.format.name == "nv12":
-            rows[1:] = rows[1][:, 0::2], rows[1][:, 1::2]
-        widths = frame.width, (frame.width + 1) // 2, (frame.width + 1) // 2
-        colours = YuvColours(*LUMA_SHARES.get(frame.colorspace, BT601_SHARES), frame.color_range == ColorRange.JPEG)
-        return Yuv([plane[:, :width] for plane, width in zip(rows, widths, strict=True)], colours)
+        is_plain = self.frame.format.name in ("yuv420p", "nv12") and self.display.is_upright
+        return self._planes if is_plain and isinstance(self._planes, Yuv) else None
+
+    @cached_property
+    def _planes(self) -> Yuv | ArrayPicture:
+        return self.display.planes(self.frame)
