@@ -1,6 +1,5 @@
 """`vidtext export`."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -29,14 +28,14 @@ def export(
     interruption = Interruption()
 
     from vidtext.exporting import export as runner
+    from vidtext.exporting.rereading import find_video
     from vidtext.sinks.table import unread_note
     from vidtext.sources.results import read_result
 
     stored = read_result(result)
     outputs = replace(style, paths=out or (), stills=stills)
-    beside = result.with_name(Path(stored.source.path).name or "-")
-    if not video and not os.path.isfile(stored.source.path) and os.path.isfile(beside):
-        video = str(beside)
+    if outputs.reads_video:
+        video = find_video(stored, result, video)
     with progress_bar() as show:
         runner.export(stored, outputs, video=video, progress=show, stop=interruption.stop)
     if stored.unread:

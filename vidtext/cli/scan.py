@@ -59,13 +59,13 @@ def scan(
     from vidtext.sinks.table import print_tracks, summary
 
     scorer = open_scorer(model, device)
-    outputs.prepare()
+    reader = outputs.prepare()
     with progress_bar() as show:
         result = file.scan(
             video, settings, **asdict(window), scorer=scorer, nvdec=nvdec, progress=show, stop=interruption.stop
         )
     with progress_bar(outputs.reads_video) as show:
-        result = export(result, outputs, video=video, progress=show, stop=interruption.stop)
+        result = export(result, outputs, video=video, progress=show, stop=interruption.stop, reader=reader)
     if not out and not sys.stdout.isatty():
         typer.echo(result.to_json(), nl=False)
     elif not out and result.tracks:

@@ -2,21 +2,26 @@
 
 import logging
 import os
+from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 from threading import Event as Signal
+from typing import TYPE_CHECKING
 
 import av
 
 from vidtext.core.records.result import Result
 from vidtext.errors import OutputError, SourceError
-from vidtext.exporting.outputs import VIDEO_SUFFIXES, Outputs, load_reader
+from vidtext.exporting.outputs import VIDEO_SUFFIXES, Outputs
 from vidtext.exporting.rereading import Rereading, Stopped
-from vidtext.files import replacing, write_atomically
+from vidtext.files import replacing
 from vidtext.locations import is_url
 from vidtext.runners.file import Progress
 from vidtext.sinks.drawing import Painter, encoded
 from vidtext.sources.prefetch import prefetch
+
+if TYPE_CHECKING:
+    from vidtext.reading.reader import Reader
 
 log = logging.getLogger(__name__)
 
@@ -28,21 +33,24 @@ def export(
     video: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
     stop: Signal | None = None,
+    reader: "Future[Reader] | None" = None,
 ) -> Result:
     """Write a result's outputs, and return it, with its tracks' words if `outputs.ocr` is set.
 
     video: where the video is now. By default, the result's own path, unless that is a URL.
     stop: set it to leave out whatever still needs the video. The other outputs are written.
+    reader: from `outputs.prepare()`, to load the recogniser early, or once for many exports.
     """
     location = os.fspath(video or result.source.path)
     if outputs.reads_video and not video and (is_url(location) or not os.path.isfile(location)):
         raise SourceError(f"{location}: these outputs need the video; say where it is with --video")
     outputs.check(location)
-    job = Export(result, outputs, Rereading(result, location, progress, stop or Signal()))
+    stop = stop or Signal()
+    job = Export(result, outputs, Rereading(result, location, progress, stop), stop.is_set() and bool(result.unread))
     try:
         try:
             if outputs.needs_stills:
-                job.visit_stills()
+                job.visit_stills(reader or outputs.prepare())
         finally:  # a scan is never lost to a failure in a later output
             job.write_all(with_video=False)
         job.write_all(with_video=True)
@@ -52,35 +60,52 @@ def export(
 
 
 class Export:
-    def __init__(self, result: Result, outputs: Outputs, video: Rereading) -> None:
+    """What was cut short, or lacks the words that were asked for, replaces nothing that is there."""
+
+    def __init__(self, result: Result, outputs: Outputs, video: Rereading, cut_short: bool) -> None:
         self.result, self._outputs, self._video = result, outputs, video
+        self._cut_short, self._lacks_words = cut_short, outputs.ocr
         self._thumbnails: dict[int, bytes] = {}
 
-    def visit_stills(self) -> None:
+    def visit_stills(self, reader: "Future[Reader] | None") -> None:
         from vidtext.sinks.stills import crop, still_name, thumbnail
+        from vidtext.sinks.stills_folder import StillsFolder
 
+        if self._cut_short:
+            raise Stopped
         outputs, words = self._outputs, {}
-        if outputs.stills:
-            Path(outputs.stills).mkdir(parents=True, exist_ok=True)
+        folder = StillsFolder(Path(outputs.stills), [self._video.location]) if outputs.stills else None
         for track, pixels in prefetch(self._video.best_stills(), Signal(), depth=2):
             cropped = crop(pixels, track)
             self._thumbnails[track.id] = thumbnail(cropped)
-            words[track.id] = load_reader().read(cropped, track.is_one_row) if outputs.ocr else track.text
+            words[track.id] = reader.result().read(cropped, track.is_one_row) if reader and outputs.ocr else track.text
             # VideoSubFinder's readers make a subtitle of every file.
-            if outputs.stills and not (track.persistent and outputs.videosubfinder_names):
-                path = Path(outputs.stills, still_name(track, outputs.videosubfinder_names))
-                write_atomically(path, encoded(pixels if outputs.whole_frames else cropped, path.suffix))
+            if folder and not (track.persistent and outputs.videosubfinder_names):
+                name = still_name(track, outputs.videosubfinder_names)
+                folder.write(name, encoded(pixels if outputs.whole_frames else cropped, Path(name).suffix))
         self.result = replace(
             self.result, tracks=[replace(track, text=words[track.id]) for track in self.result.tracks]
         )
+        self._lacks_words = False
+        if folder:
+            folder.remove_earlier()
 
     def write_all(self, with_video: bool) -> None:
         for path, suffix in self._outputs.suffixes.items():
             if self._outputs.needs_video(suffix) == with_video:
+                if with_video and self._cut_short:
+                    raise Stopped
                 try:
-                    self._write(path, suffix)
+                    self._write(self._place_for(path), suffix)
                 except av.FFmpegError as error:  # not chained: its text can hold the whole URL
                     raise OutputError(f"{path}: cannot be made: {error.strerror}") from None
+
+    def _place_for(self, path: Path) -> Path:
+        if not ((self._cut_short or self._lacks_words) and path.is_file() and path.stat().st_size and path.suffix):
+            return path
+        beside = path.with_suffix(f".partial{path.suffix}")
+        log.warning("%s is kept, and the unfinished output is %s", path, beside)
+        return beside
 
     def _write(self, path: Path, suffix: str) -> None:
         result, video = self.result, self._video

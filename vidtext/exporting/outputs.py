@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Thread
 from typing import TYPE_CHECKING
 
 from vidtext.errors import OutputError, UsageError
@@ -61,12 +61,9 @@ class Outputs:
 
     def check(self, video: str, *other_inputs: str | Path) -> None:
         """Fail now, and not after the scan, if anything cannot or must not be written."""
+        self.check_formats()
         for path, suffix in self.suffixes.items():
             check_output(path, ["/dev/stdin" if video == "-" else video, *other_inputs])
-            if suffix not in TEXT_SUFFIXES + PICTURE_SUFFIXES:
-                raise UsageError(
-                    f"{path}: an output's name ends in one of {' '.join(TEXT_SUFFIXES + PICTURE_SUFFIXES)}"
-                )
             if suffix in VIDEO_SUFFIXES and path.is_file() and path.stat().st_size:
                 from vidtext.sinks.overlay import is_overlay
 
@@ -84,16 +81,22 @@ class Outputs:
                 check_output(missing[-1])
             elif not (os.path.isdir(self.stills) and os.access(self.stills, os.W_OK)):
                 raise OutputError(f"{self.stills}: is not a folder that can be written to")
+
+    def check_formats(self) -> None:
+        """The part of `check` that holds wherever the outputs go."""
+        known = TEXT_SUFFIXES + PICTURE_SUFFIXES
+        for path, suffix in self.suffixes.items():
+            if suffix not in known:
+                raise UsageError(f"an output's format is one of {' '.join(known)}, not {suffix or path.name!r}")
         if self.ocr:
             check_extra("ocr", "rapidocr")
 
-    def prepare(self) -> None:
-        """Starts loading, in the background, what `export` will need."""
-        if self.ocr:
-            Thread(target=load_reader, name="vidtext-ocr").start()
+    def prepare(self) -> "Future[Reader] | None":
+        """Starts loading, in the background, the `reader` that `export` will need."""
+        return ThreadPoolExecutor(1, "vidtext-ocr").submit(load_reader) if self.ocr else None
 
 
 def load_reader() -> "Reader":
-    from vidtext.reading.reader import READER  # an import happens once, whichever thread asks first
+    from vidtext.reading.reader import Reader
 
-    return READER
+    return Reader()

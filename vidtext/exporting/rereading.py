@@ -1,8 +1,10 @@
 """Reads a result's video again, for the outputs that need its pictures."""
 
+import os
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from pathlib import Path
 from threading import Event as Signal
 
 from vidtext.core.records.events import seconds
@@ -11,6 +13,7 @@ from vidtext.core.records.result import Result
 from vidtext.core.records.settings import TIME_SLACK_S
 from vidtext.core.tracking.tracks import Track
 from vidtext.errors import SourceError
+from vidtext.fingerprints import may_be
 from vidtext.locations import public_name
 from vidtext.runners.file import Progress
 from vidtext.sources.decoding import Unread
@@ -24,6 +27,23 @@ class Stopped(Exception):
     """An output was left unfinished on request."""
 
 
+def find_video(result: Result, stored_at: Path, given: str | None) -> str | None:
+    """The result's own folder comes before the working one, which may hold another video of the same name."""
+    path = result.source.path
+    places = stored_at.parent / path, stored_at.parent / os.path.basename(path.replace("\\", "/")), path
+    found = [given] if given else [str(place) for place in places if os.path.isfile(place)]
+    for place in found:
+        if may_be(place, result.source.fingerprint):
+            return place
+    if found:
+        raise another_video(found[0])
+    return None
+
+
+def another_video(location: str) -> SourceError:
+    return SourceError(f"{public_name(location)}: is not the video that was scanned, or has changed since")
+
+
 class Rereading:
     def __init__(self, result: Result, location: str, progress: Progress | None, stop: Signal) -> None:
         self.location, self._result, self._progress, self._stop = location, result, progress, stop
@@ -31,6 +51,8 @@ class Rereading:
     def items(self, wanted_s: Sequence[float] = ()) -> Iterator[Frame | Unread]:
         """What the scan saw, and the unread ranges in their place. Given `wanted_s`, other frames may be left out."""
         result, video = self._result, Video(self.location)
+        if not may_be(self.location, result.source.fingerprint):
+            raise another_video(self.location)
         unread = [Unread(*times) for times in reversed(result.unread)]
         if result.timeline:
             start_s, end_s = result.timeline[0].start, result.timeline[-1].end
@@ -42,7 +64,7 @@ class Rereading:
                 for frame in (item for item in items if isinstance(item, Frame) and seconds(item.time_s) >= start_s):
                     late_s = abs(frame.time_s - starts.get(frame.index, frame.time_s))
                     if video.size != (result.source.width, result.source.height) or late_s > SAME_WITHIN_S:
-                        raise SourceError(f"{video.name}: is not the video that was scanned")
+                        raise another_video(self.location)
                     while unread and unread[-1].start_s < frame.time_s:
                         yield unread.pop()
                     yield frame
@@ -78,5 +100,5 @@ class Rereading:
     def _next_at(self, time_s: float, frames: Iterator[Frame]) -> Frame:
         frame = next((frame for frame in frames if seconds(frame.time_s) >= time_s), None)
         if not frame or frame.time_s - time_s > SAME_WITHIN_S:
-            raise SourceError(f"{public_name(self.location)}: is not the video that was scanned")
+            raise another_video(self.location)
         return frame

@@ -53,6 +53,3 @@ class Reader:
                 rows.append([])
             rows[-1].append((box, words.strip()))
         return "\n".join(" ".join(words for _, words in sorted(row)) for row in rows)
-
-
-READER = Reader()

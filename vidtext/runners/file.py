@@ -125,7 +125,9 @@ class Scan:
         timing = video.frame_rate, seconds(video.first_frame_s)
         precision_s = seconds(self._longest_s) if self._window.fast else None
         return Result(
-            source=Source(video.name, seconds(duration_s), *video.size, self._frames, *timing, video.timecode),
+            source=Source(
+                video.name, seconds(duration_s), *video.size, self._frames, *timing, video.timecode, video.fingerprint
+            ),
             model=ModelId(model.name, model.sha256),
             settings=asdict(settings) | asdict(self._window),
             run=Effort(

@@ -2,21 +2,32 @@
 
 import json
 import os
-from pathlib import Path
 
 from vidtext.core.records.result import FORMAT, Result
 from vidtext.errors import DataError
+
+MOST_RESULT_MB = 500
 
 
 def read_result(path: str | os.PathLike[str]) -> Result:
     import msgspec  # a scan has no use for it
 
     try:
-        fields = json.loads(Path(path).read_bytes())
+        fields = json.loads(bytes_of(path))
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise DataError(f"{path}: not a {FORMAT} result")
         return msgspec.convert(fields, Result)
     except OSError as error:
         raise DataError(f"{path}: {error.strerror}") from error
+    except (UnicodeError, RecursionError) as error:
+        raise DataError(f"{path}: not a {FORMAT} result, which is the .json of a scan") from error
     except (ValueError, msgspec.ValidationError) as error:
         raise DataError(f"{path}: not a {FORMAT} result: {error}") from error
+
+
+def bytes_of(path: str | os.PathLike[str]) -> bytes:
+    most = MOST_RESULT_MB * 10**6
+    with open(path, "rb") as file:  # a pipe has no size to ask for
+        if os.path.getsize(path) > most or len(data := file.read(most + 1)) > most:
+            raise DataError(f"{path}: is over the limit of {MOST_RESULT_MB} MB for a result, which is a scan's .json")
+    return data

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Sequence
 from av.container import InputContainer
 
 from vidtext.core.records.frames import Frame, Size
+from vidtext.fingerprints import fingerprint
 from vidtext.locations import PIPELINE_PREFIX, public_name
 from vidtext.sources.decoding import USUAL_RATE, Decoder, Unread
 from vidtext.sources.opening import open_video
@@ -16,7 +17,7 @@ class Video:
     """The attributes are filled in as `read` goes. `stated_s` is the header's duration, which may be wrong."""
 
     def __init__(self, location: str, threads: int | None = None, nvdec_gpu: int | None = None) -> None:
-        self.name = public_name(location)
+        self.name, self.fingerprint = public_name(location), fingerprint(location)
         self.size: Size = 0, 0
         self.stated_s: float | None = None
         self.frame_rate, self.first_frame_s = float(USUAL_RATE), 0.0

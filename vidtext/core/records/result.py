@@ -27,6 +27,7 @@ class Source:
     frame_rate: float
     first_frame_time: float
     timecode: str | None
+    fingerprint: str | None = None
 
 
 @dataclass(frozen=True)
