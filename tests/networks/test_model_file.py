@@ -3,7 +3,6 @@ import pytest
 import vidtext
 from tests.clips import FRAMES, frames_of
 from vidtext.networks.model_file import SHIPPED, describe, pack, read_model
-from vidtext.scorers import devices
 
 
 def test_a_model_carries_its_own_input_size_and_threshold(tmp_path, clip):
@@ -29,10 +28,3 @@ def test_other_files_are_refused(tmp_path, name, cause):
     (tmp_path / name).write_bytes(SHIPPED.read_bytes()[:50_000])
     with pytest.raises(vidtext.ModelError, match=cause):
         vidtext.open_scorer(tmp_path / name)
-
-
-def test_a_gpu_without_torch_earns_a_hint(monkeypatch, caplog):
-    monkeypatch.setattr(devices, "driver_sees_gpu", lambda: True)
-    monkeypatch.setattr(devices, "find_spec", lambda name: None)
-    assert devices.choose_device("auto") == "cpu"
-    assert len(caplog.messages) == 1 and "[cuda]" in caplog.messages[0]

@@ -20,7 +20,7 @@ from vidtext.errors import UsageError
 from vidtext.exporting.outputs import PICTURE_SUFFIXES, TEXT_SUFFIXES, Outputs
 from vidtext.extras import check_extra
 from vidtext.networks.model_file import read_model
-from vidtext.scorers.devices import choose_device
+from vidtext.scorers.devices import choose_device, gpu_number
 
 Location = str | os.PathLike[str]
 
@@ -71,11 +71,14 @@ def scan_many(
             check_extra(extra, module)
     model_path = os.path.abspath(model) if model else None
     model_file = read_model(model_path)
-    device = ("cuda" if gpus else "cpu") if ray else choose_device(device)
+    if gpus:  # Ray gives each worker a GPU, which only that worker can try
+        device = device.partition(":")[0]
+    elif choose_device("cpu" if ray and device == "auto" else device, model_file) == "cpu":
+        device = "cpu"  # otherwise `auto` stays, for a worker that finds the GPU full
     if nvdec and not ray:
         from vidtext.sources.opening import check_nvdec
 
-        check_nvdec(0)
+        check_nvdec(gpu_number(device))
     found = Inputs(os.fspath(given) for given in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs))
     (folder := Folder(os.fspath(out_dir))).claim(found.videos, found.folders)
     plan = Plan(folder, settings, window, outputs, model_path, model_file.info.sha256, device, nvdec, deadline)

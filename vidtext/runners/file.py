@@ -20,6 +20,7 @@ from vidtext.core.tracking.tracks import build_tracks
 from vidtext.cores import usable_cores
 from vidtext.errors import UsageError
 from vidtext.scorers import open_scorer
+from vidtext.scorers.devices import gpu_number
 from vidtext.sources.decoding import Unread
 from vidtext.sources.prefetch import prefetch
 from vidtext.sources.video import Video
@@ -55,7 +56,7 @@ def scan(
     window = Window(start, end, fast)
     window.check(settings or Settings())
     scorer = scorer or open_scorer()
-    gpu = int(scorer.device.partition(":")[2] or 0) if nvdec else None
+    gpu = gpu_number(scorer.device) if nvdec else None
     video, stop = Video(os.fspath(path), threads, gpu), stop or Signal()
     with ExitStack() as stack:
         scorers = threads or min(usable_cores(), MOST_SCORING_THREADS)

@@ -13,10 +13,9 @@ def open_scorer(model: str | Path | None = None, device: str = "auto") -> Scorer
     file = read_model(model)
     if file.arch in PAPER_ARCHS:
         with needs_extra("papers"):
-            from vidtext.scorers.papers import open_paper_scorer
-        return open_paper_scorer(file, device)
-    device = choose_device("cpu" if device == "auto" and not file.weights else device)
-    if device == "cpu":
+            from vidtext.scorers.papers import PaperScorer
+        return PaperScorer(file, choose_device(device, file))
+    if (device := choose_device(device, file)) == "cpu":
         from vidtext.scorers.cpu import OpenVinoScorer
 
         return OpenVinoScorer(file)

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from contextlib import nullcontext
 from functools import lru_cache
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,9 @@ log = logging.getLogger(__name__)
 
 GATHERED_BY_A_DETECTOR, MOST_ROWS = 16, 64
 PROGRAMS_KEPT = 32
-CALLS_BEFORE_A_GRAPH = 3  # they warm it up, and a shape that is seen once is not worth recording
+CALLS_BEFORE_A_GRAPH = 3  # a shape that is seen once is not worth recording
+
+recording = Lock()  # PyTorch allows one capture at a time in a process, and no emptying of its cache meanwhile
 
 
 class Upload(NamedTuple):
@@ -46,25 +49,33 @@ class Program:
     """The work for one shape of batch. The network is so small that launching its kernels takes longer than running
     them, so they are recorded as one CUDA graph."""
 
-    def __init__(self, network: nn.Module, scaling: Scaling | None, may_record: bool) -> None:
-        self._network, self._scaling, self._may_record = network, scaling, may_record
+    def __init__(self, network: nn.Module, scaling: Scaling | None, record_on: torch.cuda.Stream | None) -> None:
+        self._network, self._scaling, self._record_on = network, scaling, record_on
         self._calls = 0
         self._graph: torch.cuda.CUDAGraph | None = None
 
     def __call__(self, inputs: list[Tensor]) -> list[Tensor]:
         """The outputs hold until the next call."""
         self._calls += 1
-        if not self._may_record or self._calls <= CALLS_BEFORE_A_GRAPH:
+        if not self._record_on or self._calls <= CALLS_BEFORE_A_GRAPH:
             return self._compute(inputs)
         if not self._graph:
-            self._inputs, graph = [tensor.clone() for tensor in inputs], torch.cuda.CUDAGraph()
-            with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):  # type: ignore[no-untyped-call]
-                self._outputs = self._compute(self._inputs)
-            self._graph = graph
+            self._graph = self._record(inputs, self._record_on)
         for fixed, tensor in zip(self._inputs, inputs, strict=True):
             fixed.copy_(tensor)
         self._graph.replay()
         return self._outputs
+
+    def _record(self, inputs: list[Tensor], stream: torch.cuda.Stream) -> torch.cuda.CUDAGraph:
+        self._inputs, graph = [tensor.clone() for tensor in inputs], torch.cuda.CUDAGraph()
+        callers_stream = torch.cuda.current_stream()
+        with recording, torch.cuda.stream(stream):
+            stream.wait_stream(callers_stream)
+            # cuBLAS and cuDNN set up anew for each thread and stream, which a capture cannot hold.
+            self._compute(self._inputs)
+            with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+                self._outputs = self._compute(self._inputs)
+        return graph
 
     def _compute(self, inputs: list[Tensor]) -> list[Tensor]:
         if not self._scaling:
@@ -82,7 +93,9 @@ class TorchScorer(NetworkScorer):
         self.batch_size, self.most_rows = (GATHERED_BY_A_DETECTOR, MOST_ROWS) if self._on_gpu else (1, 1)
         self._dtype = torch.float16 if self._on_gpu else torch.float32
         network = on_device(load_network(model), torch.device(device))
-        self._may_record = self._on_gpu and isinstance(network, MSPNet)
+        # Streams are lent in turn from a small pool for each priority, so this one is never a scorer's upload stream.
+        records = self._on_gpu and isinstance(network, MSPNet)
+        self._record_on = torch.cuda.Stream(device, priority=-1) if records else None  # type: ignore[no-untyped-call]
         self._network = Scoring(network).to(self._dtype).eval()
         self._uploads = torch.cuda.Stream(device) if self._on_gpu else None  # type: ignore[no-untyped-call]
         self._program_for = lru_cache(PROGRAMS_KEPT)(self._program)
@@ -116,7 +129,8 @@ class TorchScorer(NetworkScorer):
             self.most_rows //= 2
             log.warning("%s is short of memory, so batches now hold %d frames", self.device, self.most_rows)
             self._program_for.cache_clear()
-            torch.cuda.empty_cache()
+            with recording:
+                torch.cuda.empty_cache()
 
     def _run_all(self, uploads: list[Upload]) -> list[Scores]:
         alike = defaultdict(list)
@@ -153,4 +167,4 @@ class TorchScorer(NetworkScorer):
     def _program(self, kind: tuple[tuple[tuple[int, ...], ...], tuple[Size, YuvColours] | None], _rows: int) -> Program:
         shapes, conversion = kind
         scaling = Scaling(shapes[0], shapes[1], *conversion).to(self.device, self._dtype) if conversion else None
-        return Program(self._network, scaling, self._may_record)
+        return Program(self._network, scaling, self._record_on)

@@ -8,6 +8,7 @@ from av.container import InputContainer
 from vidtext.core.records.frames import Frame, Size
 from vidtext.fingerprints import fingerprint
 from vidtext.locations import PIPELINE_PREFIX, public_name
+from vidtext.sources.credit import Credit
 from vidtext.sources.decoding import USUAL_RATE, Decoder, Unread
 from vidtext.sources.opening import open_video
 from vidtext.sources.skipping import Packet, Skipped, key_frames, leading_to
@@ -40,9 +41,10 @@ class Video:
                 chosen = key_frames(packets, decoder.time_of)
             elif wanted_s and decoder.can_aim:
                 chosen = leading_to(wanted_s, packets, decoder.time_of)
+            credit = Credit(stream.cctx)
             for item in decoder.frames(chosen):
                 self.size, self.first_frame_s = decoder.size, decoder.first_frame_s
-                self.decoder = stream.cctx.name + " on NVDEC" * stream.cctx.is_hwaccel
+                self.decoder = credit.after_frame()
                 yield item
 
     def _read_pipeline(self) -> Generator[Frame | Unread]:

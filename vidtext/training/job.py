@@ -22,6 +22,7 @@ from vidtext.networks.model_file import PAPER_ARCHS, ModelFile, describe, pack
 from vidtext.networks.mspnet import MSPNet
 from vidtext.networks.weights import load_mspnet, weights_of
 from vidtext.scorers.cuda import TorchScorer
+from vidtext.scorers.devices import needs_cpu
 from vidtext.training.fitting import Recipe, fit
 from vidtext.training.fonts import Fonts
 from vidtext.training.samples import Samples
@@ -92,7 +93,7 @@ def train_slim(job: Job) -> tuple[bytes, float]:
 def train_paper(job: Job) -> tuple[bytes, float]:
     """The file of one of the papers' methods, and its threshold."""
     with needs_extra("papers"):
-        from vidtext.scorers.papers import PaperScorer, scoring_device
+        from vidtext.scorers.papers import PaperScorer
         from vidtext.training.papers.methods import build_method, train_method
 
     if job.out.suffix == ".onnx":
@@ -103,7 +104,7 @@ def train_paper(job: Job) -> tuple[bytes, float]:
 
     info = ModelInfo(job.out.stem, "", method.settings.short_side_px, 0.5)
     model = ModelFile(job.out, info, job.recipe.arch, weights_of(method), b"", msgspec.to_builtins(method.settings))
-    threshold = validate(PaperScorer(model, scoring_device(model, job.device)), held_out, job.threshold)
+    threshold = validate(PaperScorer(model, "cpu" if needs_cpu(model) else job.device), held_out, job.threshold)
     metadata = describe(info.name, model.arch, info.short_side_px, threshold, model.settings)
     return pack(model.weights, b"", metadata), threshold
 
