@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import count, takewhile
 from types import SimpleNamespace
 
 import av
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 
 import vidtext
+from samples.make import Cue, draw_frame, write_clip
 from tests.clips import FRAMES, ROOT, TIMES, spans_of, times_of
 from vidtext.gstreamer.buffers import ORIENTATIONS, Format
 from vidtext.gstreamer.gst import Gst, GstVideo
@@ -22,14 +24,16 @@ def notices_in(path):
     return [SimpleNamespace(**json.loads(line)) for line in path.read_text().splitlines()]
 
 
-def play(description, on_sample=None):
+def play(description, on_sample=None, sink=""):
     """The notices on the bus, and the error if there was one."""
     vidtext.register_element()
-    pipeline, notices = Gst.parse_launch(f"{description} ! appsink name=sink sync=false"), []
+    pipeline, notices = Gst.parse_launch(f"{description} ! appsink name=sink sync=false {sink}"), []
     sink = pipeline.get_by_name("sink")
     pipeline.set_state(Gst.State.PLAYING)
+    deadline_s = time.monotonic() + 60
     try:
         while True:
+            assert time.monotonic() < deadline_s, "it hangs"
             if sample := sink.emit("try-pull-sample", Gst.SECOND // 20):
                 on_sample and on_sample(sample, pipeline)
                 continue
@@ -44,6 +48,10 @@ def play(description, on_sample=None):
 
 def decoded(clip):
     return f"filesrc location={clip} ! decodebin ! videoconvert"
+
+
+def regions_on(buffer):
+    return list(takewhile(bool, (GstVideo.buffer_get_video_region_of_interest_meta_id(buffer, n) for n in count())))
 
 
 def pictures_and_regions(description):
@@ -120,6 +128,40 @@ def test_any_layout_and_stride_is_marked_on_the_right_frames_and_otherwise_left_
     assert [n for n, region in enumerate(regions) if region] == with_text
     redder = marked[10].astype(int) - plain[10]
     assert redder[..., 0].sum() > 0 > redder[..., 1].sum()
+
+
+def test_each_region_of_a_frame_has_its_own_id(tmp_path):
+    cues, tops = [Cue(0, 20, "Up at the top", y=0.1), Cue(0, 20, "Down at the foot")], []
+    clip = write_clip(tmp_path / "two.mp4", (draw_frame(n, cues) for n in range(20)))
+    play(f"{decoded(clip)} ! vidtext hold=true", lambda s, _: tops.append([r.y for r in regions_on(s.get_buffer())]))
+    assert len(tops) == 20 and all(sorted(y // 180 for y in frame) == [0, 1] for frame in tops)
+
+
+FULL_HD = "videotestsrc num-buffers=16 pattern=black ! video/x-raw,format=RGBx,width=1920,height=1080,framerate=25/1"
+
+
+@pytest.mark.parametrize(
+    "branches",
+    [
+        "t. ! queue name=q ! fakesink  t. ! queue ! vidtext overlay=true",
+        "t. ! identity ! queue name=q max-size-buffers=2 ! fakesink  t. ! vidtext hold=true",
+        "t. ! queue name=q ! fakesink  t. ! queue ! videoscale ! video/x-raw,width=320,height=180 ! vidtext hold=true",
+        "t. ! ( queue name=q ! fakesink )  t. ! queue ! tee ! ( queue ! vidtext name=v hold=true )  v.",
+        "t. ! queue name=q ! c.  t. ! queue ! vidtext overlay=true ! c.  compositor name=c",
+    ],
+)
+def test_holding_does_not_starve_behind_a_tee(branches):
+    queues = []
+    _, error = play(f"{FULL_HD} ! tee name=t  {branches}", lambda _, pipeline: queues.append(pipeline.get_by_name("q")))
+    assert (error, len(queues)) == (None, 16)
+    assert queues[0].props.max_size_bytes == Gst.ElementFactory.make("queue").props.max_size_bytes
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_branch_without_a_queue_is_an_error_only_if_it_would_block(live):
+    branches = f"videotestsrc num-buffers=16 is-live={live} ! tee name=t ! fakesink name=other  t. ! queue ! vidtext"
+    assert "put a queue between t and other" in play(f"{branches} hold=true")[1]
+    assert play(branches)[1] is None and play(f"{branches} hold=true", sink="async=false")[1] is None
 
 
 @pytest.mark.parametrize("tag", ORIENTATIONS)

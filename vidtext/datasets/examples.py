@@ -1,14 +1,13 @@
 """A labelled image."""
 
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from vidtext.core.records.blocks import Floats
-from vidtext.core.records.frames import Pixels
-from vidtext.errors import DataError
+from vidtext.core.records.frames import Frame, Picture, Pixels
+from vidtext.errors import DataError, SourceError
+from vidtext.sources.video import Video
 
 
 @dataclass(frozen=True)
@@ -21,13 +20,18 @@ class Example:
     ignore: tuple[Floats, ...] = ()
     source: str = ""
 
+    def picture(self) -> Picture:
+        """Exactly as a scan of the file sees it."""
+        with suppress(SourceError), closing(Video(str(self.path.absolute()), threads=1).read()) as frames:
+            if isinstance(first := next(frames), Frame):
+                return first.picture
+        raise DataError(f"{self.path}: not a readable image")
+
     def read(self) -> Pixels:
-        """RGB, upright."""
-        data = np.fromfile(self.path, np.uint8)  # imread cannot open every name on Windows
-        pixels = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
-        if pixels is None:
-            raise DataError(f"{self.path}: not a readable image")
-        return pixels
+        """RGB, upright, in the pixels that the polygons count."""
+        picture = self.picture()
+        height, width = picture.luma().shape
+        return picture.rgb((width, height))
 
 
 def numbered_lines(path: Path) -> list[tuple[int, str]]:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from vidtext.core.records.blocks import BLOCKS, Floats, Mask
-from vidtext.core.records.frames import ArrayPicture, input_size, resize
+from vidtext.core.records.frames import input_size
 from vidtext.core.records.scoring import Scorer
 from vidtext.datasets.examples import Example
 from vidtext.evaluation.metrics import curve
@@ -69,10 +69,10 @@ def gallery_html(scored: Scored, scorer: Scorer, threshold: float) -> str:
 
 def thumbnail(example: Example, scorer: Scorer, threshold: float) -> str:
     """A JPEG in base 64, with the text blocks outlined, or else the block that came closest."""
-    picture = ArrayPicture(example.read())
+    picture = example.picture()
     scores = scorer.score([picture])[0].blocks
     size = input_size(picture.size, THUMBNAIL_SHORT_SIDE_PX)
-    pixels = resize(picture.pixels, size).copy()
+    pixels = picture.rgb(size).copy()
     for n in np.flatnonzero(scores >= min(threshold, scores.max())):
         corner, opposite = (np.reshape(BLOCKS[n].box, (2, 2)) * np.subtract(size, 1)).round().astype(int).tolist()
         cv2.rectangle(pixels, corner, opposite, OUTLINE_RGB, 2)

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidtext.core.records.blocks import Floats, Mask
-from vidtext.core.records.frames import ArrayPicture
 from vidtext.core.records.scoring import Scorer
 from vidtext.datasets.examples import Example
 from vidtext.evaluation.metrics import best_metrics, metrics_at
@@ -38,7 +37,7 @@ def score_examples(scorer: Scorer, examples: Iterable[Example]) -> Scored:
     """The times are medians for scaling and scoring. Reading the file is left out."""
     seen, scores, times_s = [], [], []
     for example in examples:
-        picture = ArrayPicture(example.read())
+        picture = example.picture()
         started = clocks_s()
         scores.append(scorer.score([picture])[0].blocks.max())
         times_s.append(clocks_s() - started)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from av.video.frame import VideoFrame
-from av.video.reformatter import ColorRange, Colorspace
+from av.video.reformatter import ColorRange
 
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import ArrayPicture, Frame, Pixels, Size, Yuv
@@ -62,7 +62,7 @@ class Format:
         check_size(info.width, info.height, "the pipeline")
         self.layout, self.stored_size = LAYOUTS[info.finfo.name], (info.width, info.height)
         self.frame_rate = info.fps_n / info.fps_d or USUAL_RATE
-        self._is_709 = info.colorimetry.matrix == GstVideo.VideoColorMatrix.BT709
+        self._matrix = GstVideo.video_color_matrix_to_iso(info.colorimetry.matrix)  # FFmpeg's codes are ISO's
         self._is_full_range = info.colorimetry.range == 1  # GST_VIDEO_COLOR_RANGE_0_255
         turn = ORIENTATIONS.get(orientation or "", UPRIGHT)
         model = self._empty_frame()
@@ -105,7 +105,7 @@ class Format:
     def _empty_frame(self) -> VideoFrame:
         frame = VideoFrame(*self.stored_size, self.layout.ffmpeg_name)
         if self.layout.planes[0] == "Y":
-            frame.colorspace = Colorspace.ITU709 if self._is_709 else Colorspace.ITU601
+            frame.colorspace = self._matrix
             frame.color_range = ColorRange.JPEG if self._is_full_range else ColorRange.MPEG
         return frame
 

@@ -30,12 +30,12 @@ def in_channels(channels: str, rgb: Colour) -> Colour:
 
 
 def attach_regions(buffer: Any, format: Format, boxes: Sequence[Box], score: float) -> None:
-    """In pixels of the buffer as stored, before any rotation."""
+    """In pixels of the buffer as stored, before any rotation. Their ids count from 0, as Python finds them by id."""
     relations = GstAnalytics and GstAnalytics.buffer_add_analytics_relation_meta(buffer)
-    for box in boxes:
+    for number, box in enumerate(boxes):
         stored = format.display.stored(box).scaled(*format.stored_size)
         place = [round(value) for value in (stored.x0, stored.y0, stored.width, stored.height)]
-        GstVideo.buffer_add_video_region_of_interest_meta(buffer, LABEL, *place)
+        GstVideo.buffer_add_video_region_of_interest_meta(buffer, LABEL, *place).id = number
         if relations:
             relations.add_od_mtd(GLib.quark_from_string(LABEL), *place, score)
 

@@ -1,12 +1,13 @@
 """The GStreamer element `vidtext`.
 
 A buffer goes on at once, and its metadata is the latest that is known. With `hold` or `overlay` it waits until the
-detector has passed it, so that the marks are on the right frames. That can starve the other branches of a tee.
+detector has passed it, so that the marks are on the right frames.
 """
 
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from vidtext.core.records.frames import Frame
 from vidtext.core.records.notices import Notice
 from vidtext.core.records.settings import Settings, parse_area
 from vidtext.errors import VidtextError
+from vidtext.gstreamer.branches import make_room
 from vidtext.gstreamer.buffers import CAPS, BufferPicture, Format, frame_of, kept, orientation_in
 from vidtext.gstreamer.gst import GLib, GObject, Gst, GstBase
 from vidtext.gstreamer.marks import attach_regions, draw_overlay, message_of
@@ -128,6 +130,7 @@ class Run:
         self._latest: Reading | None = None
         self._clock, self._index = Clock(0, 0.04), 0
         self._held: deque[Frame] = deque()
+        self._room = ExitStack()
         self.flow = Gst.FlowReturn.OK
 
     @property
@@ -159,7 +162,11 @@ class Run:
         self.flow = Gst.FlowReturn.OK
         if self._segment.rate < 0:  # rewinding: times would run backwards
             return
-        self._format = self._format or Format(self._caps, self._orientation)
+        if not self._format:
+            self._format = Format(self._caps, self._orientation)
+            self._room.close()
+            if self._hold:
+                make_room(self._element, self.delay_s, self._room)
         frame, self._index = frame_of(buffer, self._format, self._segment, self._clock, self._index), self._index + 1
         if self._hold:
             self._held.append(frame)
@@ -171,6 +178,7 @@ class Run:
 
     def close(self) -> None:
         self._held.clear()
+        self._room.close()
         self._break("stopped")
         if self._log:
             self._log.close()
