@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from vidtext import open_scorer
 from vidtext.core.records.frames import ArrayPicture
+from vidtext.core.verifying import still_score
 from vidtext.datasets import read_examples
 from vidtext.training.canvas import line_height_px
 
@@ -34,7 +35,7 @@ scorer, examples = open_scorer(), read_examples(Path(sys.argv[1]))
 
 
 def is_text(pixels: np.ndarray) -> bool:
-    return bool(scorer.score([ArrayPicture(pixels)])[0].blocks.max() >= scorer.model.threshold)
+    return bool(still_score(scorer, ArrayPicture(pixels)) >= scorer.model.threshold)
 
 
 def captioned(photo: Image.Image, font: ImageFont.FreeTypeFont, sentence: str, rng: Random) -> np.ndarray:

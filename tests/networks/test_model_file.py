@@ -1,20 +1,24 @@
+from dataclasses import replace
+
 import pytest
 
 import vidtext
 from tests.clips import FRAMES, frames_of
-from vidtext.networks.model_file import SHIPPED, describe, pack, read_model
+from vidtext.core.records.scoring import ModelInfo
+from vidtext.networks.export import onnx_file
+from vidtext.networks.model_file import SHIPPED, pack, read_model
 
 
 def test_a_model_carries_its_own_input_size_and_threshold(tmp_path, clip):
     shipped, path = read_model(), tmp_path / "other.safetensors"
-    path.write_bytes(pack(shipped.weights, shipped.graph, describe("other", "slim", 480, 0.77)))
+    path.write_bytes(pack(replace(shipped, info=ModelInfo("other", "", 480, 0.77))))
     result = vidtext.scan(clip, scorer=(scorer := vidtext.open_scorer(path, "cpu")))
     assert (result.model.name, result.settings["threshold"], scorer.model.short_side_px) == ("other", 0.77, 480)
     assert result.model.sha256 != shipped.info.sha256
 
 
 def test_the_graph_alone_is_an_onnx_model(tmp_path, clip):
-    (tmp_path / "graph.onnx").write_bytes(read_model().graph)
+    (tmp_path / "graph.onnx").write_bytes(onnx_file(read_model()))
     scorer = vidtext.open_scorer(tmp_path / "graph.onnx")
     assert scorer.model.threshold == read_model().info.threshold
     assert frames_of(vidtext.scan(clip, scorer=scorer)) == FRAMES

@@ -18,4 +18,4 @@ def test_the_partition_is_adaptive_max_pooling(shape):
 @pytest.mark.parametrize("arch", ["slim", "teacher"])
 def test_output_shapes(arch):
     logits = MSPNet(arch)(torch.zeros(2, 72, 104, 3, dtype=torch.uint8))
-    assert [tuple(output.shape) for output in logits] == [(2, 84), (2, 18, 26), (2, 9, 13)]
+    assert [tuple(output.shape) for output in logits] == [(2, 84), (2, 18, 26), (2, 9, 13), (2, 9, 13)]

@@ -85,7 +85,7 @@ def test_a_gpu_without_torch_earns_a_hint(monkeypatch, caplog):
 def test_half_precision_passes_the_trial_with_room_to_spare():
     model = read_model()
     exact, halved, picture = TorchScorer(model, "cpu"), TorchScorer(model, "cpu"), trial.trial_picture(96)
-    halved._network.half()
+    halved._networks["finder"].half()
     [right], [answer] = exact.run([picture]), halved.run([picture])
     assert np.abs(right.blocks - answer.blocks).max() < trial.TOLERANCE / 3
     assert np.abs(right.text_map - answer.text_map).max() < trial.TOLERANCE / 3
@@ -95,7 +95,7 @@ def test_models_that_need_the_cpu_get_it_beside_a_sound_gpu(gpu, tmp_path, clip)
     gpu(lambda scores: scores)
     assert set(devices.SVM_ARCHS) == {arch for arch, method in METHODS.items() if issubclass(method, Coder)}
     assert devices.choose_device("auto", replace(read_model(), arch="llc")) == "cpu"
-    (onnx := tmp_path / "graph.onnx").write_bytes(read_model().graph)
+    (onnx := tmp_path / "graph.onnx").write_bytes(read_model().graphs["finder"])
     assert [row.status for row in vidtext.scan_many(clip, tmp_path / "out", model=onnx)] == ["complete"]
     with pytest.raises(vidtext.UsageError, match="an ONNX model scores on the CPU only"):
         vidtext.scan_many(clip, tmp_path / "out", model=onnx, device="cuda")

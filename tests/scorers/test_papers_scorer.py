@@ -13,7 +13,8 @@ import torch
 import vidtext
 from samples.make import Cue, draw_frame
 from vidtext.core.records.frames import ArrayPicture, input_size
-from vidtext.networks.model_file import describe, pack, read_model
+from vidtext.core.records.scoring import ModelInfo
+from vidtext.networks.model_file import ModelFile, pack, read_model
 from vidtext.networks.papers import METHODS
 from vidtext.networks.weights import load_mspnet, load_network, weights_of
 from vidtext.training.papers.methods import build_method
@@ -31,8 +32,8 @@ def model_of(tmp_path_factory):
         torch.manual_seed(0)
         method = build_method(arch, ["size_px=36", *["hidden_units=8"] * ("net" in arch)])
         path = tmp_path_factory.mktemp("models") / f"{arch}.safetensors"
-        metadata = describe(arch, arch, method.settings.short_side_px, 0.01, msgspec.to_builtins(method.settings))
-        path.write_bytes(pack(weights_of(method), b"", metadata))
+        info, settings = ModelInfo(arch, "", method.settings.short_side_px, 0.01), msgspec.to_builtins(method.settings)
+        path.write_bytes(pack(ModelFile(path, info, arch, weights_of(method), {}, settings)))
         return path
 
     return write
@@ -81,7 +82,7 @@ def test_what_a_model_cannot_do_is_named(model_of, tmp_path):
         load_mspnet(read_model(model_of("cnn")))
     weights, path = read_model(model_of("llc")).weights, tmp_path / "m.safetensors"
     for settings, cause in ({"codewords": 9}, "weights do not fit"), ({"colour": 1}, "settings do not fit"):
-        path.write_bytes(pack(weights, b"", describe("m", "llc", 36, 0.5, settings)))
+        path.write_bytes(pack(ModelFile(path, ModelInfo("m", "", 36, 0.5), "llc", weights, {}, settings)))
         with pytest.raises(vidtext.ModelError, match=cause):
             vidtext.open_scorer(path)
 

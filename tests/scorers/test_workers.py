@@ -91,7 +91,7 @@ def test_scaling_on_the_device_matches_ffmpeg(device, size, layout, colorspace, 
 def test_threads_share_batches_and_get_their_own_answers(device):
     worker, sizes = batching_scorer(device), []
     alone = [worker.score([picture])[0].blocks for picture in PICTURES]
-    worker._network.register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
+    worker._networks["finder"].register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
     with ThreadPoolExecutor(9) as pool:
         together = list(pool.map(lambda picture: worker.score([picture])[0].blocks, PICTURES * 4))
     assert np.abs(np.array(together) - alone * 4).max() < 0.05 and max(sizes) > 1
@@ -104,7 +104,7 @@ def test_running_out_of_memory_shrinks_the_batch_and_then_is_an_error():
         if len(inputs[0]) > room:
             raise torch.OutOfMemoryError
 
-    worker._network.register_forward_pre_hook(run_out)
+    worker._networks["finder"].register_forward_pre_hook(run_out)
     assert len(worker.score(PICTURES[:1] * 7)) == 7 and worker.most_rows == 2
     room = 0
     with pytest.raises(vidtext.ModelError, match="memory"):

@@ -17,7 +17,7 @@ def filtered(scores: Scores, settings: Settings) -> Scores:
     if settings.min_text_height:
         text_map *= tall_cells(scores, settings.min_text_height)
     left = reduce_blocks(text_map, np.max) >= 0.75 * reduce_blocks(scores.text_map, np.max)
-    return Scores(scores.blocks * left, text_map, scores.line_height)
+    return scores._replace(blocks=scores.blocks * left, text_map=text_map)
 
 
 def watched_cells(shape: tuple[int, ...], settings: Settings) -> Mask:

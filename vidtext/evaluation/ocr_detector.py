@@ -7,9 +7,9 @@ from threading import Lock
 import numpy as np
 
 import vidtext.scorers.cpu  # noqa: F401  # it turns OpenVINO's telemetry off, and so must come first
-from vidtext.core.records.blocks import BLOCKS
-from vidtext.core.records.frames import Picture, input_size
-from vidtext.core.records.scoring import ModelInfo, Scores
+from vidtext.core.records.blocks import BLOCKS, Floats
+from vidtext.core.records.frames import Picture, Pixels, input_size
+from vidtext.core.records.scoring import ModelInfo, Scores, Verdict
 
 # isort: split
 from rapidocr import EngineType, RapidOCR
@@ -38,6 +38,12 @@ class OcrDetector:
 
     def score(self, pictures: Sequence[Picture]) -> list[Scores]:
         return [self._score(picture) for picture in pictures]
+
+    def verify(self, crops: Sequence[Pixels]) -> list[Verdict]:
+        raise NotImplementedError
+
+    def letters(self, crop: Pixels) -> Floats:
+        raise NotImplementedError
 
     def _score(self, picture: Picture) -> Scores:
         bgr = picture.rgb(input_size(picture.size, self.model.short_side_px))[..., ::-1]

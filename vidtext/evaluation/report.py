@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from vidtext.core.records.blocks import Floats, Mask
 from vidtext.core.records.scoring import Scorer
+from vidtext.core.verifying import still_score
 from vidtext.datasets.examples import Example
 from vidtext.evaluation.metrics import best_metrics, metrics_at
 
@@ -39,7 +40,7 @@ def score_examples(scorer: Scorer, examples: Iterable[Example]) -> Scored:
     for example in examples:
         picture = example.picture()
         started = clocks_s()
-        scores.append(scorer.score([picture])[0].blocks.max())
+        scores.append(still_score(scorer, picture))
         times_s.append(clocks_s() - started)
         seen.append(example)
     return Scored(seen, np.array(scores, np.float32), *np.median(times_s, axis=0).tolist())

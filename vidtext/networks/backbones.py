@@ -1,6 +1,6 @@
 """Feature extractors. Each returns its stages from stride 8 down, every one half the size of the last."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +13,11 @@ def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequ
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
     )
+
+
+def as_floats(pictures: Tensor, network: nn.Module) -> Tensor:
+    """(N, H, W, 3) uint8 to (N, 3, H, W) in 0..1, in the network's precision."""
+    return pictures.permute(0, 3, 1, 2).to(next(network.parameters()).dtype) / 255
 
 
 class Backbone(nn.Module):
@@ -37,16 +42,15 @@ class Residual(nn.Module):
 class Slim(Backbone):
     """Plain 3x3 convolutions, which a CPU's int8 instructions run far better than depthwise ones."""
 
-    channels = (48, 80, 112, 96)
-    depths = (1, 1, 2, 1)
     fused_channels = 32
 
-    def __init__(self) -> None:
+    def __init__(self, depths: Sequence[int] = (1, 1, 2, 1)) -> None:
         super().__init__()
+        self.channels = (48, 80, 112, 96)[: len(depths)]
         self.stem = nn.Sequential(conv(3, 16, stride=2), conv(16, 32, stride=2))
         self.stages = nn.ModuleList(
             nn.Sequential(conv(inputs, outputs, stride=2), *(Residual(outputs) for _ in range(depth)))
-            for inputs, outputs, depth in zip((32, *self.channels), self.channels, self.depths, strict=False)
+            for inputs, outputs, depth in zip((32, *self.channels), self.channels, depths, strict=False)
         )
 
     def forward(self, pictures: Tensor) -> list[Tensor]:

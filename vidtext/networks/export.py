@@ -1,11 +1,13 @@
-"""The int8 ONNX graph that the CPU worker runs."""
+"""The int8 ONNX graphs that the CPU worker runs."""
 
+import base64
 import logging
 import os
 import tempfile
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
@@ -13,10 +15,12 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
 import onnx
 import torch
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
+from torch import nn
 
 from vidtext.core.records.frames import Pixels
-from vidtext.core.records.scoring import Scores
-from vidtext.networks.mspnet import MSPNet, Scoring
+from vidtext.networks.model_file import GRAPH_KEYS, ModelFile, Part
+from vidtext.networks.mspnet import Scoring
+from vidtext.networks.weights import load_parts
 
 
 class Calibration(CalibrationDataReader):  # type: ignore[misc]
@@ -27,16 +31,32 @@ class Calibration(CalibrationDataReader):  # type: ignore[misc]
         return next(self._feeds, None)
 
 
-def int8_graph(network: MSPNet, pictures: Sequence[Pixels], metadata: dict[str, str]) -> bytes:
-    """`pictures` set the range of each layer's activations."""
+def with_graphs(model: ModelFile, examples: Mapping[Part, Sequence[Pixels]]) -> ModelFile:
+    """Each part's `examples` set the ranges of its layers' activations."""
+    return replace(
+        model, graphs={part: graph_of(network, examples[part]) for part, network in load_parts(model).items()}
+    )
+
+
+def onnx_file(model: ModelFile) -> bytes:
+    finder = onnx.load_from_string(model.graphs["finder"])
+    others = {
+        GRAPH_KEYS[part]: base64.b64encode(graph).decode() for part, graph in model.graphs.items() if part != "finder"
+    }
+    onnx.helper.set_model_props(finder, model.metadata | others)
+    return bytes(finder.SerializeToString())
+
+
+def graph_of(network: nn.Module, pictures: Sequence[Pixels]) -> bytes:
     with tempfile.TemporaryDirectory() as folder, quiet():
         exact, quantised = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        scoring, example = Scoring(network).eval(), torch.from_numpy(pictures[0][None])
         torch.onnx.export(
-            Scoring(network).eval(),
-            (torch.from_numpy(pictures[0][None]),),
+            scoring,
+            (example,),
             exact,
             input_names=["pictures"],
-            output_names=Scores._fields[:3],
+            output_names=list(scoring(example)),
             dynamic_shapes=({1: torch.export.Dim.DYNAMIC, 2: torch.export.Dim.DYNAMIC},),
             external_data=False,
             verbose=False,
@@ -58,7 +78,6 @@ def int8_graph(network: MSPNet, pictures: Sequence[Pixels], metadata: dict[str, 
     # The exporter notes each node's stack trace, with this machine's paths in it.
     for part in (graph.graph, *graph.graph.node, *graph.graph.value_info, *graph.graph.input, *graph.graph.output):
         del part.metadata_props[:]
-    onnx.helper.set_model_props(graph, metadata)
     return bytes(graph.SerializeToString())
 
 

@@ -1,10 +1,14 @@
-"""Model files. One safetensors file serves both workers: it holds the float weights and, as bytes, the int8 graph."""
+"""Model files. One safetensors file serves both workers: it holds the float weights and, as bytes, the CPU's graphs.
 
+An ONNX file is the first stage's graph, with the others in its metadata.
+"""
+
+import base64
 import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import safetensors.numpy
@@ -15,37 +19,42 @@ from vidtext.core.records.scoring import ModelInfo
 from vidtext.errors import ModelError
 
 SHIPPED = Path(__file__).parents[1] / "weights" / "mspnet-slim.safetensors"
-FORMAT = "vidtext-model/1"
+FORMAT, FORMATS_READ = "vidtext-model/2", ("vidtext-model/1", "vidtext-model/2")  # the first has only a finder
 METADATA_KEY = "vidtext"
-GRAPH_KEY = "int8.onnx"
 LARGEST_SHORT_SIDE_PX = 2160
 PAPER_ARCHS = ("mspnet-vgg16", "cnn-coding", "spp-net", "cnn", "llc", "mser-adaboost-llc")
 
-Weights = dict[str, NDArray[Any]]
+Part = Literal["finder", "verifier", "letters"]
+GRAPH_KEYS: dict[Part, str] = {"finder": "int8.onnx", "verifier": "verifier.onnx", "letters": "letters.onnx"}
+
+Weights = dict[str, NDArray[Any]]  # the finder's under their own names, and the other parts' after `PART.`
+Graphs = dict[Part, bytes]
 
 
 @dataclass(frozen=True)
 class ModelFile:
-    """An ONNX file has no `weights`, and a teacher no `graph`. The papers' methods have `settings`, and no `graph`."""
+    """An ONNX file has no `weights`, and a teacher no `graphs`. The papers' methods have `settings` for those."""
 
     path: Path
     info: ModelInfo
     arch: str
     weights: Weights
-    graph: bytes
+    graphs: Graphs = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def metadata(self) -> dict[str, str]:
+        """What either kind of file says of itself."""
+        fields = {
+            name: getattr(self.info, name) for name in ("name", "short_side_px", "threshold", "candidate_threshold")
+        }
+        return {METADATA_KEY: json.dumps({"format": FORMAT, "arch": self.arch, **fields, "settings": self.settings})}
 
-def describe(
-    name: str, arch: str, short_side_px: int, threshold: float, settings: dict[str, Any] | None = None
-) -> dict[str, str]:
-    """The metadata that either kind of file carries."""
-    fields = {"format": FORMAT, "name": name, "arch": arch, "short_side_px": short_side_px, "threshold": threshold}
-    return {METADATA_KEY: json.dumps(fields | ({"settings": settings} if settings else {}))}
 
-
-def pack(weights: Weights, graph: bytes, metadata: dict[str, str]) -> bytes:
-    return safetensors.numpy.save(weights | {GRAPH_KEY: np.frombuffer(graph, np.uint8)}, metadata)
+def pack(model: ModelFile) -> bytes:
+    """As a safetensors file."""
+    graphs = {GRAPH_KEYS[part]: np.frombuffer(graph, np.uint8) for part, graph in model.graphs.items()}
+    return safetensors.numpy.save(model.weights | graphs, model.metadata)
 
 
 def read_model(path: str | Path | None = None) -> ModelFile:
@@ -54,29 +63,45 @@ def read_model(path: str | Path | None = None) -> ModelFile:
         raise ModelError(f"{path}: a model is a .safetensors or an .onnx file; pickles are never loaded")
     try:
         data = path.read_bytes()
-        metadata, weights, graph = _unpack_onnx(data) if path.suffix.lower() == ".onnx" else _unpack(path)
+        metadata, weights, graphs = _unpack_onnx(data) if path.suffix.lower() == ".onnx" else _unpack(path)
         fields = json.loads(metadata)
-        if fields["format"] != FORMAT:
-            raise ModelError(f"{path}: is a {fields['format']} file, and this version reads {FORMAT}")
-        digest = hashlib.sha256(data).hexdigest()
-        info = ModelInfo(str(fields["name"]), digest, int(fields["short_side_px"]), float(fields["threshold"]))
-        if not (CELL_PX <= info.short_side_px <= LARGEST_SHORT_SIDE_PX and 0 < info.threshold < 1):
+        if fields["format"] not in FORMATS_READ:
+            raise ModelError(f"{path}: is a {fields['format']} file, and this version reads up to {FORMAT}")
+        parts = {*graphs, *(name.partition(".")[0] for name in weights)}
+        info = ModelInfo(
+            str(fields["name"]),
+            hashlib.sha256(data).hexdigest(),
+            int(fields["short_side_px"]),
+            float(fields["threshold"]),
+            float(fields.get("candidate_threshold", 1)),
+            has_verifier="verifier" in parts,
+            has_letters="letters" in parts,
+        )
+        in_range = 0 < info.candidate_threshold <= info.threshold < 1
+        if not (in_range and CELL_PX <= info.short_side_px <= LARGEST_SHORT_SIDE_PX):
             raise ModelError(f"{path}: its input size or threshold is out of range")
-        return ModelFile(path, info, str(fields["arch"]), weights, graph, dict(fields.get("settings", {})))
+        return ModelFile(path, info, str(fields["arch"]), weights, graphs, dict(fields.get("settings", {})))
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror}") from error
     except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"{path}: not a vidtext model, or a damaged one") from error
 
 
-def _unpack(path: Path) -> tuple[str, Weights, bytes]:
+def _unpack(path: Path) -> tuple[str, Weights, Graphs]:
     with safetensors.safe_open(path, "numpy") as file:
         metadata = file.metadata()[METADATA_KEY]
     weights = safetensors.numpy.load_file(path)
-    return metadata, weights, weights.pop(GRAPH_KEY).tobytes()
+    graphs = {part: weights.pop(key).tobytes() for part, key in GRAPH_KEYS.items() if key in weights}
+    return metadata, weights, {part: graph for part, graph in graphs.items() if graph}
 
 
-def _unpack_onnx(data: bytes) -> tuple[str, Weights, bytes]:
-    from vidtext.scorers.cpu import ov
+def _unpack_onnx(data: bytes) -> tuple[str, Weights, Graphs]:
+    from vidtext.networks.runtime import ov
 
-    return ov.Core().read_model(data).get_rt_info(["framework", METADATA_KEY]).astype(str), {}, data
+    finder = ov.Core().read_model(data)
+    notes = {
+        key: finder.get_rt_info(["framework", key]).astype(str)
+        for key in finder.get_rt_info(["framework"]).astype(dict)
+    }
+    graphs = {part: base64.b64decode(notes[key]) for part, key in GRAPH_KEYS.items() if key in notes}
+    return notes[METADATA_KEY], {}, graphs | {"finder": data}

@@ -7,7 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vidtext.core.records.blocks import BLOCKS, GRIDS
-from vidtext.networks.backbones import BACKBONES, conv
+from vidtext.networks.backbones import BACKBONES, as_floats, conv
+from vidtext.networks.letters import Letters
+from vidtext.networks.verifier import Verifier
 
 BLOCK_FEATURES = 11
 TYPICAL_LOG_HEIGHT = -2.5  # lines of 8% of the short side: where an untrained height head starts
@@ -17,6 +19,7 @@ class Logits(NamedTuple):
     blocks: Tensor  # (N, 84)
     text: Tensor  # (N, H/4, W/4)
     log_height: Tensor  # (N, H/8, W/8): the line's height over the picture's short side
+    overlay: Tensor | None = None  # (N, H/8, W/8)
 
 
 def band_maxima(features: Tensor, grid: int) -> Tensor:
@@ -52,10 +55,26 @@ class BlockHead(nn.Module):
         return pooled[..., 0] + correction[..., 0]
 
 
+def doubled(features: Tensor, like: Tensor) -> Tensor:
+    return F.interpolate(features, scale_factor=2.0)[..., : like.shape[2], : like.shape[3]]
+
+
+class OverlayHead(nn.Module):
+    """Whether text is overlaid shows in what is around it, so this reads the coarser stages, at stride 16."""
+
+    def __init__(self, channels: tuple[int, ...], hidden: int = 32) -> None:
+        super().__init__()
+        self.near, self.far = conv(channels[1], hidden, kernel=1), conv(channels[2], hidden)
+        self.out = nn.Sequential(conv(hidden, hidden), nn.Conv2d(hidden, 1, 1))
+
+    def forward(self, stages: list[Tensor]) -> Tensor:
+        return doubled(self.out(self.near(stages[1]) + doubled(self.far(stages[2]), stages[1])), stages[0])
+
+
 class MSPNet(nn.Module):
     """Takes (N, H, W, 3) uint8 RGB pictures whose sides are multiples of 8."""
 
-    def __init__(self, arch: str) -> None:
+    def __init__(self, arch: str, tells_overlay: bool = True) -> None:
         super().__init__()
         self.backbone = BACKBONES[arch]()
         width = self.backbone.fused_channels
@@ -63,27 +82,32 @@ class MSPNet(nn.Module):
         self.fuse = conv(width, width)
         self.cells = nn.Conv2d(width, 4 + 1 + BLOCK_FEATURES, 1)
         self.head = BlockHead()
+        self.overlay = OverlayHead(self.backbone.channels) if tells_overlay else None
         assert self.cells.bias is not None
         nn.init.constant_(self.cells.bias[:4], -4)  # text is rare
 
     def forward(self, pictures: Tensor) -> Logits:
-        stages = self.backbone(pictures.permute(0, 3, 1, 2).to(self.cells.weight.dtype) / 255)
+        stages = self.backbone(as_floats(pictures, self))
         *finer, fused = [lateral(stage) for lateral, stage in zip(self.lateral, stages, strict=True)]
         for stage in reversed(finer):
-            fused = stage + F.interpolate(fused, scale_factor=2.0)[..., : stage.shape[2], : stage.shape[3]]
-        cells = self.cells(self.fuse(fused))[..., : pictures.shape[1] // 8, : pictures.shape[2] // 8]
-        text, log_height, features = cells.split([4, 1, BLOCK_FEATURES], dim=1)
+            fused = stage + doubled(fused, stage)
+        rows, columns = pictures.shape[1] // 8, pictures.shape[2] // 8
+        text, log_height, features = self.cells(self.fuse(fused))[..., :rows, :columns].split([4, 1, BLOCK_FEATURES], 1)
         pooled = pool_blocks(torch.cat([text.amax(1, keepdim=True), features], 1).permute(0, 2, 3, 1))
-        return Logits(self.head(pooled), F.pixel_shuffle(text, 2)[:, 0], log_height[:, 0] + TYPICAL_LOG_HEIGHT)
+        overlay = self.overlay(stages)[:, 0, :rows, :columns] if self.overlay else None
+        return Logits(self.head(pooled), F.pixel_shuffle(text, 2)[:, 0], log_height[:, 0] + TYPICAL_LOG_HEIGHT, overlay)
 
 
 class Scoring(nn.Module):
-    """The network as both workers run it: its outputs are the first three fields of `Scores`."""
+    """Any of a model's networks as both workers run it, with its outputs by name."""
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
 
-    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        blocks, text, log_height = self.network(pictures)
-        return blocks.float().sigmoid(), text.float().sigmoid(), log_height.float().exp()
+    def forward(self, pictures: Tensor) -> dict[str, Tensor]:
+        if isinstance(self.network, Verifier | Letters):
+            return self.network.named_outputs(pictures)
+        blocks, text, log_height, overlay = self.network(pictures)
+        chances = {"blocks": blocks, "text_map": text} | ({} if overlay is None else {"overlay_map": overlay})
+        return {name: t.float().sigmoid() for name, t in chances.items()} | {"line_height": log_height.float().exp()}

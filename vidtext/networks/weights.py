@@ -8,20 +8,31 @@ from torch import nn
 
 from vidtext.errors import ModelError
 from vidtext.networks.backbones import BACKBONES
-from vidtext.networks.model_file import PAPER_ARCHS, ModelFile, Weights
+from vidtext.networks.letters import Letters
+from vidtext.networks.model_file import GRAPH_KEYS, PAPER_ARCHS, ModelFile, Part, Weights
 from vidtext.networks.mspnet import MSPNet
+from vidtext.networks.verifier import Verifier
 
 Network = TypeVar("Network", bound=nn.Module)
 
 
-def weights_of(network: nn.Module) -> Weights:
+def weights_of(network: nn.Module, part: Part = "finder") -> Weights:
     """Kernels in half precision, to halve the file. Batch norm's variances can be too small for that."""
-    state = network.state_dict()
+    state = network.state_dict(prefix="" if part == "finder" else f"{part}.")
     return {name: (t.half() if t.ndim > 1 else t).cpu().contiguous().numpy() for name, t in state.items()}
 
 
+def load_parts(model: ModelFile) -> dict[Part, nn.Module]:
+    parts: dict[Part, nn.Module] = {"finder": load_network(model)}
+    if model.info.has_verifier:
+        parts["verifier"] = with_weights(Verifier(), model, "verifier")
+    if model.info.has_letters:
+        parts["letters"] = with_weights(Letters(), model, "letters")
+    return parts
+
+
 def load_network(model: ModelFile) -> nn.Module:
-    """Of any architecture. It takes uint8 pictures and gives `Logits`."""
+    """The finder, of any architecture. It takes uint8 pictures and gives `Logits`."""
     if model.arch not in PAPER_ARCHS:
         return load_mspnet(model)
     from vidtext.networks.papers import METHODS
@@ -41,15 +52,24 @@ def load_mspnet(model: ModelFile) -> MSPNet:
         raise ModelError(f"{model.path}: a model of {model.arch} can neither be fine-tuned nor teach")
     if model.arch not in BACKBONES:
         raise ModelError(f"{model.path}: this version does not know the architecture {model.arch!r}")
-    return with_weights(MSPNet(model.arch), model)
+    return with_weights(MSPNet(model.arch, any(name.startswith("overlay.") for name in model.weights)), model)
 
 
-def with_weights(network: Network, model: ModelFile) -> Network:
+def with_weights(network: Network, model: ModelFile, part: Part = "finder") -> Network:
+    own = {
+        name.removeprefix(f"{part}."): torch.tensor(array)
+        for name, array in model.weights.items()
+        if part_of(name) == part
+    }
     try:
-        network.load_state_dict({name: torch.tensor(array) for name, array in model.weights.items()})
+        network.load_state_dict(own)
     except RuntimeError as error:
         raise ModelError(f"{model.path}: its weights do not fit the architecture {model.arch!r}") from error
     return network.eval()
+
+
+def part_of(name: str) -> Part:
+    return next((part for part in GRAPH_KEYS if name.startswith(f"{part}.")), "finder")
 
 
 def on_device(network: Network, device: torch.device) -> Network:

@@ -13,8 +13,9 @@ def open_scorer(model: str | Path | None = None, device: str = "auto") -> Scorer
     file = read_model(model)
     if file.arch in PAPER_ARCHS:
         with needs_extra("papers"):
-            from vidtext.scorers.papers import PaperScorer
-        return PaperScorer(file, choose_device(device, file))
+            import vidtext.networks.papers  # noqa: F401
+            from vidtext.scorers.cuda import TorchScorer
+        return TorchScorer(file, choose_device(device, file))
     if (device := choose_device(device, file)) == "cpu":
         from vidtext.scorers.cpu import OpenVinoScorer
 

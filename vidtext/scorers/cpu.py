@@ -1,4 +1,4 @@
-"""The CPU worker: the int8 graph on OpenVINO."""
+"""The CPU worker: the int8 graphs on OpenVINO."""
 
 import hashlib
 import os
@@ -8,18 +8,15 @@ from functools import lru_cache
 from threading import Lock
 from typing import Any
 
-os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # read on import
-
 import numpy as np
-import openvino as ov
 from platformdirs import user_cache_path
 
-from vidtext.core.records.frames import Pixels, Size
-from vidtext.core.records.scoring import Scores
+from vidtext.core.records.frames import CELL_PX, Pixels, Size
 from vidtext.errors import ModelError, OutputError
 from vidtext.files import write_atomically
-from vidtext.networks.model_file import ModelFile
-from vidtext.scorers.network import NetworkScorer
+from vidtext.networks.model_file import ModelFile, Part
+from vidtext.networks.runtime import ov
+from vidtext.scorers.network import OUTPUT_NAMES, NetworkScorer, Outputs
 
 __all__ = ["OpenVinoScorer", "ov"]
 
@@ -31,12 +28,14 @@ CONFIG = {
 }
 SIZES_KEPT, SIZES_CACHED = 16, 64
 DIGEST_BYTES = 32
+ANY_SIZE = -1, -1
 
 loading = Lock()
 
 
-def infer(request: Any, pixels: Pixels) -> Scores:
-    return Scores(*(output[0] for output in request.infer(pixels[None], share_inputs=True).to_tuple()))
+def infer(request: Any, names: Sequence[str], pixels: Pixels) -> Outputs:
+    request.infer(pixels[None], share_inputs=True, share_outputs=True)
+    return {name: tensor.data[0].copy() for name, tensor in zip(names, request.output_tensors, strict=True)}
 
 
 class OpenVinoScorer(NetworkScorer):
@@ -46,39 +45,45 @@ class OpenVinoScorer(NetworkScorer):
     batch_size = 1
 
     def __init__(self, model: ModelFile) -> None:
-        if not model.graph:
+        if not model.graphs:
             raise ModelError(f"{model.path}: has no int8 graph, so it runs on CUDA only")
         self.model, self._file = model.info, model
         self._core = ov.Core()
         self._graph_for = lru_cache(SIZES_KEPT)(self._warmed_up)
 
-    def run(self, pictures: Sequence[Pixels]) -> list[Scores]:
-        return [self._run(pixels) for pixels in pictures]
+    def outputs(self, part: Part, pictures: Sequence[Pixels]) -> list[Outputs]:
+        return [self._run(part, pixels) for pixels in pictures]
 
-    def _run(self, pixels: Pixels) -> Scores:
+    def _run(self, part: Part, pixels: Pixels) -> Outputs:
+        size = ANY_SIZE if part == "letters" else (pixels.shape[1], pixels.shape[0])  # no two lines are equally long
         with loading:
-            graph, idle = self._graph_for((pixels.shape[1], pixels.shape[0]))
+            graph, names, idle = self._graph_for(part, size)
             request = idle.pop() if idle else graph.create_infer_request()
-        scores = infer(request, pixels)
+        outputs = infer(request, names, pixels)
         idle.append(request)
-        return scores
+        return outputs
 
-    def _warmed_up(self, size: Size) -> tuple[Any, list[Any]]:
-        """A graph and its idle requests. OpenVINO's bindings deadlock if two threads make the very first call."""
-        graph = self._load(size)
-        infer(request := graph.create_infer_request(), np.zeros((size[1], size[0], 3), np.uint8))
-        return graph, [request]
+    def _warmed_up(self, part: Part, size: Size) -> tuple[Any, list[str], list[Any]]:
+        """A graph, its outputs' names and its idle requests.
 
-    def _load(self, size: Size) -> Any:
+        OpenVINO's bindings deadlock if two threads make the very first call.
+        """
+        graph = self._load(part, size)
+        request = graph.create_infer_request()
+        names = [min(output.names & OUTPUT_NAMES) for output in graph.outputs]  # each also bears its layers' names
+        infer(request, names, np.zeros((max(size[1], CELL_PX), max(size[0], CELL_PX), 3), np.uint8))
+        return graph, names, [request]
+
+    def _load(self, part: Part, size: Size) -> Any:
         """Compiling takes seven times as long as loading what was compiled, so that is kept in the user's cache."""
         processor = [self._core.get_property("CPU", key) for key in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
-        key = repr((self.model.sha256, size, CONFIG, ov.__version__, processor))
+        key = repr((self.model.sha256, part, size, CONFIG, ov.__version__, processor))
         path = user_cache_path("vidtext") / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.blob"
         with suppress(OSError, RuntimeError):
             stored = path.read_bytes()
             if hashlib.sha256(blob := stored[DIGEST_BYTES:]).digest() == stored[:DIGEST_BYTES]:
                 return self._core.import_model(blob, "CPU", CONFIG)
-        compiled = self._compile(size)
+        compiled = self._compile(part, size)
         blob = compiled.export_model().getvalue()
         with suppress(OSError, OutputError):  # a read-only home costs only time
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -87,10 +92,10 @@ class OpenVinoScorer(NetworkScorer):
                 old.unlink()
         return compiled
 
-    def _compile(self, size: Size) -> Any:
+    def _compile(self, part: Part, size: Size) -> Any:
         """A graph of a fixed size runs much faster than a dynamic one."""
         try:
-            graph = self._core.read_model(self._file.graph)
+            graph = self._core.read_model(self._file.graphs[part])
             graph.reshape([1, size[1], size[0], 3])
             return self._core.compile_model(graph, "CPU", CONFIG)
         except RuntimeError as error:

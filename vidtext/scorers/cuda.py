@@ -5,7 +5,7 @@ All of a call's batches are queued before any is awaited, so each upload overlap
 
 import logging
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import lru_cache
 from threading import Lock
@@ -18,12 +18,12 @@ from torch import Tensor, nn
 from vidtext.core.records.frames import Picture, Pixels, Size, YuvColours, YuvPicture, input_size
 from vidtext.core.records.scoring import Scores
 from vidtext.errors import ModelError
-from vidtext.networks.model_file import ModelFile
+from vidtext.networks.model_file import ModelFile, Part
 from vidtext.networks.mspnet import MSPNet, Scoring
 from vidtext.networks.scaling import Scaling
-from vidtext.networks.weights import load_network, on_device
+from vidtext.networks.weights import load_parts, on_device
 from vidtext.scorers.gathering import Gathering
-from vidtext.scorers.network import NetworkScorer
+from vidtext.scorers.network import NetworkScorer, Outputs
 
 log = logging.getLogger(__name__)
 
@@ -34,15 +34,19 @@ CALLS_BEFORE_A_GRAPH = 3  # a shape that is seen once is not worth recording
 recording = Lock()  # PyTorch allows one capture at a time in a process, and no emptying of its cache meanwhile
 
 
+Kind = tuple[Part, tuple[tuple[int, ...], ...], tuple[Size, YuvColours] | None]
+
+
 class Upload(NamedTuple):
     """RGB at the network's size, or else the planes of a larger picture and what to make of them."""
 
+    part: Part
     arrays: Sequence[Pixels]
     conversion: tuple[Size, YuvColours] | None = None
 
     @property
-    def kind(self) -> Hashable:
-        return tuple(array.shape for array in self.arrays), self.conversion
+    def kind(self) -> Kind:
+        return self.part, tuple(array.shape for array in self.arrays), self.conversion
 
 
 class Program:
@@ -54,7 +58,7 @@ class Program:
         self._calls = 0
         self._graph: torch.cuda.CUDAGraph | None = None
 
-    def __call__(self, inputs: list[Tensor]) -> list[Tensor]:
+    def __call__(self, inputs: list[Tensor]) -> dict[str, Tensor]:
         """The outputs hold until the next call."""
         self._calls += 1
         if not self._record_on or self._calls <= CALLS_BEFORE_A_GRAPH:
@@ -77,11 +81,11 @@ class Program:
                 self._outputs = self._compute(self._inputs)
         return graph
 
-    def _compute(self, inputs: list[Tensor]) -> list[Tensor]:
+    def _compute(self, inputs: list[Tensor]) -> dict[str, Tensor]:
         if not self._scaling:
-            return [*self._network(inputs[0])]
+            return dict(self._network(inputs[0]))
         pixels = self._scaling(*inputs)
-        return [*self._network(pixels), pixels]
+        return {**self._network(pixels), "pixels": pixels}
 
 
 class TorchScorer(NetworkScorer):
@@ -92,33 +96,31 @@ class TorchScorer(NetworkScorer):
         self._on_gpu = self.scales_on_device = device != "cpu"
         self.batch_size, self.most_rows = (GATHERED_BY_A_DETECTOR, MOST_ROWS) if self._on_gpu else (1, 1)
         self._dtype = torch.float16 if self._on_gpu else torch.float32
-        network = on_device(load_network(model), torch.device(device))
+        parts = {part: on_device(network, torch.device(device)) for part, network in load_parts(model).items()}
         # Streams are lent in turn from a small pool for each priority, so this one is never a scorer's upload stream.
-        records = self._on_gpu and isinstance(network, MSPNet)
+        records = self._on_gpu and isinstance(parts["finder"], MSPNet)
         self._record_on = torch.cuda.Stream(device, priority=-1) if records else None  # type: ignore[no-untyped-call]
-        self._network = Scoring(network).to(self._dtype).eval()
+        self._networks = {part: Scoring(network).to(self._dtype).eval() for part, network in parts.items()}
         self._uploads = torch.cuda.Stream(device) if self._on_gpu else None  # type: ignore[no-untyped-call]
         self._program_for = lru_cache(PROGRAMS_KEPT)(self._program)
         self._gathered = Gathering(self._run_fitting)
 
-    def run(self, pictures: Sequence[Pixels]) -> list[Scores]:
-        return self._gathered([Upload([pixels]) for pixels in pictures])
+    def outputs(self, part: Part, pictures: Sequence[Pixels]) -> list[Outputs]:
+        return self._gathered([Upload(part, [pixels]) for pixels in pictures])
 
-    def first_looks(self, pictures: Sequence[Picture]) -> list[Scores]:
+    def score(self, pictures: Sequence[Picture]) -> list[Scores]:
         uploads = [self._upload_of(picture) for picture in pictures]
-        return [
-            scores if upload.conversion else scores._replace(pixels=upload.arrays[0])
-            for upload, scores in zip(uploads, self._gathered(uploads), strict=True)
-        ]
+        found = zip(uploads, self._gathered(uploads), strict=True)
+        return [Scores(**{"pixels": upload.arrays[0]} | outputs) for upload, outputs in found]
 
     def _upload_of(self, picture: Picture) -> Upload:
         size = input_size(picture.size, self.model.short_side_px)
         shrinks = size[0] < picture.size[0] and size[1] < picture.size[1]
         if self.scales_on_device and shrinks and isinstance(picture, YuvPicture) and (yuv := picture.yuv()):
-            return Upload(yuv.planes, (size, yuv.colours))
-        return Upload([picture.rgb(size)])
+            return Upload("finder", yuv.planes, (size, yuv.colours))
+        return Upload("finder", [picture.rgb(size)])
 
-    def _run_fitting(self, uploads: list[Upload]) -> list[Scores]:
+    def _run_fitting(self, uploads: list[Upload]) -> list[Outputs]:
         while True:
             try:
                 with torch.inference_mode(), torch.cuda.device(self.device) if self._on_gpu else nullcontext():
@@ -132,7 +134,7 @@ class TorchScorer(NetworkScorer):
             with recording:
                 torch.cuda.empty_cache()
 
-    def _run_all(self, uploads: list[Upload]) -> list[Scores]:
+    def _run_all(self, uploads: list[Upload]) -> list[Outputs]:
         alike = defaultdict(list)
         for position, upload in enumerate(uploads):
             alike[upload.kind].append(position)
@@ -141,13 +143,17 @@ class TorchScorer(NetworkScorer):
         queued = [self._queue([uploads[position] for position in batch]) for batch in batches]
         if self._on_gpu:
             torch.cuda.current_stream().synchronize()
-        scores = {}
-        for batch, (_, outputs) in zip(batches, queued, strict=True):
-            for position, (blocks, text_map, heights, *pixels) in zip(batch, zip(*outputs, strict=True), strict=True):
-                scores[position] = Scores(blocks.copy(), text_map, heights, pixels=pixels[0] if pixels else None)
-        return [scores[position] for position in range(len(uploads))]
+        found = {
+            position: {name: array[row] for name, array in outputs.items()}
+            for batch, (_, outputs) in zip(batches, queued, strict=True)
+            for row, position in enumerate(batch)
+        }
+        for outputs in found.values():
+            if "blocks" in outputs:  # they are kept for long, and must not hold on to a batch's pinned memory
+                outputs["blocks"] = outputs["blocks"].copy()
+        return [found[position] for position in range(len(uploads))]
 
-    def _queue(self, batch: list[Upload]) -> tuple[Program, list[Pixels]]:
+    def _queue(self, batch: list[Upload]) -> tuple[Program, Outputs]:
         """The arrays are filled once the stream has caught up, and the program must live until then."""
         # cuDNN plans anew for each batch size, so only powers of two are used. The spare rows are dropped.
         rows = 1 << (len(batch) - 1).bit_length()
@@ -162,9 +168,10 @@ class TorchScorer(NetworkScorer):
             for tensor in inputs:
                 tensor.record_stream(torch.cuda.current_stream())
         program = self._program_for(batch[0].kind, rows)
-        return program, [output[: len(batch)].to("cpu", non_blocking=True).numpy() for output in program(inputs)]
+        outputs = program(inputs).items()
+        return program, {name: output[: len(batch)].to("cpu", non_blocking=True).numpy() for name, output in outputs}
 
-    def _program(self, kind: tuple[tuple[tuple[int, ...], ...], tuple[Size, YuvColours] | None], _rows: int) -> Program:
-        shapes, conversion = kind
+    def _program(self, kind: Kind, _rows: int) -> Program:
+        part, shapes, conversion = kind
         scaling = Scaling(shapes[0], shapes[1], *conversion).to(self.device, self._dtype) if conversion else None
-        return Program(self._network, scaling, self._record_on)
+        return Program(self._networks[part], scaling, None if part == "letters" else self._record_on)

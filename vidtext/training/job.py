@@ -3,7 +3,7 @@
 import logging
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -18,7 +18,7 @@ from vidtext.evaluation.report import score_examples
 from vidtext.extras import needs_extra
 from vidtext.files import check_output, write_atomically
 from vidtext.networks.backbones import BACKBONES
-from vidtext.networks.model_file import PAPER_ARCHS, ModelFile, describe, pack
+from vidtext.networks.model_file import PAPER_ARCHS, ModelFile, pack
 from vidtext.networks.mspnet import MSPNet
 from vidtext.networks.weights import load_mspnet, weights_of
 from vidtext.scorers.cuda import TorchScorer
@@ -79,21 +79,20 @@ def train_slim(job: Job) -> tuple[bytes, float]:
     fit(run, samples, job.checkpoint)
 
     info = ModelInfo(job.out.stem, "", short_side_px, job.start.info.threshold if job.start else 0.5)
-    model = ModelFile(job.out, info, job.recipe.arch, weights_of(run.average), b"")
+    model = ModelFile(job.out, info, job.recipe.arch, weights_of(run.average))
     threshold = validate(TorchScorer(model, job.device), held_out, job.threshold)
-    metadata = describe(info.name, model.arch, short_side_px, threshold)
-    graph = b""
-    if model.arch != "teacher" or job.out.suffix == ".onnx":
-        from vidtext.networks.export import int8_graph
+    model = replace(model, info=replace(info, threshold=threshold, candidate_threshold=1))
+    if model.arch == "teacher" and job.out.suffix != ".onnx":
+        return pack(model), threshold
+    from vidtext.networks.export import onnx_file, with_graphs
 
-        graph = int8_graph(load_mspnet(model), [samples[-1 - n].picture for n in range(CALIBRATION_FRAMES)], metadata)
-    return graph if job.out.suffix == ".onnx" else pack(model.weights, graph, metadata), threshold
+    model = with_graphs(model, {"finder": [samples[-1 - n].picture for n in range(CALIBRATION_FRAMES)]})
+    return onnx_file(model) if job.out.suffix == ".onnx" else pack(model), threshold
 
 
 def train_paper(job: Job) -> tuple[bytes, float]:
     """The file of one of the papers' methods, and its threshold."""
     with needs_extra("papers"):
-        from vidtext.scorers.papers import PaperScorer
         from vidtext.training.papers.methods import build_method, train_method
 
     if job.out.suffix == ".onnx":
@@ -103,10 +102,9 @@ def train_paper(job: Job) -> tuple[bytes, float]:
     train_method(method, learned, job.recipe, torch.device(job.device), job.checkpoint)
 
     info = ModelInfo(job.out.stem, "", method.settings.short_side_px, 0.5)
-    model = ModelFile(job.out, info, job.recipe.arch, weights_of(method), b"", msgspec.to_builtins(method.settings))
-    threshold = validate(PaperScorer(model, "cpu" if needs_cpu(model) else job.device), held_out, job.threshold)
-    metadata = describe(info.name, model.arch, info.short_side_px, threshold, model.settings)
-    return pack(model.weights, b"", metadata), threshold
+    model = ModelFile(job.out, info, job.recipe.arch, weights_of(method), {}, msgspec.to_builtins(method.settings))
+    threshold = validate(TorchScorer(model, "cpu" if needs_cpu(model) else job.device), held_out, job.threshold)
+    return pack(replace(model, info=replace(info, threshold=threshold, candidate_threshold=1))), threshold
 
 
 def split(job: Job, usable: Callable[[Example], bool]) -> tuple[list[Example], list[Example]]:

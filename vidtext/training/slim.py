@@ -29,7 +29,7 @@ class SlimRun(Run):
         torch.manual_seed(self.recipe.seed * 2**32 + self.step)
         with mixed_precision(self.device):
             with torch.no_grad():
-                parts = self._replay.extend([*batch, *(teacher(batch[0]) if teacher else ())])
+                parts = self._replay.extend([*batch, *(teacher(batch[0])[:3] if teacher else ())])
             logits = self.network(parts[0])
         error = loss(
             logits, parts[1 : len(batch)], Logits(*parts[len(batch) :]) if teacher else None, self.recipe.teacher_share
