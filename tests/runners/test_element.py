@@ -159,9 +159,12 @@ def test_holding_does_not_starve_behind_a_tee(branches):
 
 @pytest.mark.parametrize("live", [False, True])
 def test_a_branch_without_a_queue_is_an_error_only_if_it_would_block(live):
-    branches = f"videotestsrc num-buffers=16 is-live={live} ! tee name=t ! fakesink name=other  t. ! queue ! vidtext"
-    assert "put a queue between t and other" in play(f"{branches} hold=true")[1]
-    assert play(branches)[1] is None and play(f"{branches} hold=true", sink="async=false")[1] is None
+    def error_of(properties, sink=""):
+        source = f"videotestsrc num-buffers=16 is-live={live} ! tee name=t"
+        return play(f"{source} ! queue ! vidtext name=v {properties}  t. ! fakesink name=other  v.", sink=sink)[1]
+
+    assert "put a queue between t and other" in error_of("hold=true")
+    assert error_of("") is None and error_of("hold=true", sink="async=false") is None
 
 
 @pytest.mark.parametrize("tag", ORIENTATIONS)
