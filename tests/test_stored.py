@@ -4,6 +4,7 @@ import json
 
 import vidtext
 from tests.clips import ROOT, SAMPLE
+from vidtext.evaluation.comparison import curves_png, markdown_table, read_reports
 
 
 def holds(new, old):
@@ -18,3 +19,9 @@ def test_a_result_of_the_first_release(tmp_path):
     outputs = vidtext.Outputs([tmp_path / "a.mp4", tmp_path / "a.html", tmp_path / "a.csv"], per_frame=True, ocr=True)
     assert [track.text for track in vidtext.export(result, outputs, video=SAMPLE).tracks][-1] == "Wait!"
     assert len((tmp_path / "a.csv").read_text().splitlines()) == 1 + result.run.scanned_frames
+
+
+def test_an_evaluation_of_the_second_release():
+    reports = read_reports([stored := ROOT / "tests/stored/eval-0.2.0.json"])
+    assert holds(reports, [json.loads(stored.read_bytes())]) and curves_png(reports).startswith(b"\x89PNG")
+    assert "| mspnet-slim | 1.000 | 1.000 | 1.000 | 0.800 |" in markdown_table(reports)

@@ -131,6 +131,28 @@ def test_the_default_schedule_is_the_papers():
     assert network.input_size((640, 480)) == (667, 500) and all(p.requires_grad for p in network.parameters())
 
 
+def test_sgd_moves_every_weight_as_the_papers_recipe_does(manifest):
+    """Across a drop in the rate, and in double precision, where so small a decay shows."""
+    network = build_method("mspnet-vgg16", ["hidden_units=2", "size_px=32", "grids=1,3"]).double().eval()
+    steps, batch_size, rate = PAPER_SCHEDULES["mspnet-vgg16"]
+    run = ClassifierRun(network, network.settings, Recipe("", steps, None, batch_size, rate, 0), torch.device("cpu"))
+    views, run.step = Views(read_examples(manifest), network, True, 0), 49_999
+    velocities = [torch.zeros_like(weights) for weights in network.parameters()]
+    for n, papers_rate in enumerate([1e-6, 1e-7]):
+        before = [weights.detach().clone() for weights in network.parameters()]
+        run.learn(run.collate([views[n]]))
+        for weights, old, velocity in zip(network.parameters(), before, velocities, strict=True):
+            velocity.copy_(0.9 * velocity + weights.grad + 2e-4 * old)
+            torch.testing.assert_close(weights.detach() - old, -papers_rate * velocity, rtol=1e-4, atol=1e-15)
+    assert network.features[0].weight.grad.any()
+
+
+def test_mspnet_learns_by_sgd_on_one_image_a_step(manifest, unseen, tmp_path):
+    options = f"--arch mspnet-vgg16 {SMALL_VGG} --set stages=3 --steps 120 --learning-rate 0.0001"
+    scored = score_examples(vidtext.open_scorer(train(manifest, tmp_path / "m.safetensors", options)), unseen)
+    assert best_metrics(scored.scores, scored.has_text).f_measure >= 0.9
+
+
 def test_labels_move_with_the_view(manifest):
     network = build_method("mspnet-vgg16", ["hidden_units=1", "size_px=112", "grids=7"])
     views = Views([example for example in read_examples(manifest) if example.text], network, True, 0)

@@ -9,6 +9,7 @@ import typer
 
 from vidtext.core.records.settings import Settings, Window, parse_area
 from vidtext.exporting.outputs import Outputs
+from vidtext.times import parse_time
 
 Command = Callable[..., None]
 Model = Annotated[Path | None, typer.Option(help="A .safetensors or .onnx model to use in place of the shipped one.")]
@@ -16,7 +17,7 @@ Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 Nvdec = Annotated[bool, typer.Option("--nvdec", help="Decode on an NVIDIA GPU, which can hide damage.")]
 Threshold = Annotated[float | None, typer.Option(help="The score, from 0 to 1, that means text. Default: the model's.")]
 FailOnText = Annotated[bool, typer.Option("--fail-on-text", help="Exit with 4 if there is any segment.")]
-Images = Annotated[Path | None, typer.Option(help="The folder that a manifest's paths start at. Default: its own.")]
+Images = Annotated[Path | None, typer.Option(help="The folder that the data's paths start at. Default: its own.")]
 
 
 def output_option(*names: str, help: str) -> Any:
@@ -38,11 +39,8 @@ def duration_option(help: str) -> Any:
 
 
 def parse_seconds(text: str | float) -> float:
-    """`90`, `1:30` or `0:01:30.0`."""
-    sign, digits = (-1, str(text)[1:]) if str(text).startswith("-") else (1, str(text))
     try:
-        parts = zip(reversed(digits.split(":")), (1, 60, 3600)[: digits.count(":") + 1], strict=True)
-        return sign * sum(float(part) * unit_s for part, unit_s in parts)
+        return parse_time(str(text))
     except ValueError:
         raise typer.BadParameter(f"{text!r} is neither seconds nor h:mm:ss") from None
 
