@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import urllib.request
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -26,7 +27,7 @@ def events_in(path):
 
 
 @contextmanager
-def receiver(statuses=(), gate=None):
+def receiver(statuses=(), gate=None, takes_s=0, retry_after=None):
     """Answers with `statuses` and then with 200, and keeps what it accepted."""
     statuses, accepted = list(statuses), []
 
@@ -35,9 +36,12 @@ def receiver(statuses=(), gate=None):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if gate:
                 gate.wait()
+            time.sleep(takes_s)
             if not statuses:
                 accepted.append(body | {"auth": self.headers["Authorization"]})
             self.send_response(statuses.pop(0) if statuses else 200)
+            if retry_after:
+                self.send_header("Retry-After", retry_after)
             self.end_headers()
 
         def log_message(self, *_):
@@ -74,7 +78,6 @@ def test_every_sink_gets_the_events_and_a_signal_closes_them(camera, tmp_path, n
 
 def test_a_stalled_webhook_loses_the_oldest_events_and_counts_them(monkeypatch):
     monkeypatch.setattr(webhook, "WAITING_EVENTS", 3)
-    monkeypatch.setattr(webhook, "CLOSING_S", 30)
     with receiver(gate=(gate := threading.Event())) as (url, posted):
         hook = webhook.Webhook(url)
         for number in range(10):
@@ -82,6 +85,44 @@ def test_a_stalled_webhook_loses_the_oldest_events_and_counts_them(monkeypatch):
         gate.set()
         hook.close()
     assert [event["time"] for event in posted][-3:] == [7, 8, 9] and hook.lost == 10 - len(posted) >= 6
+
+
+def test_a_slow_receiver_gets_every_event_of_a_file(vidtext_cli, clip):
+    with receiver(takes_s=0.2) as (url, posted):
+        done = vidtext_cli("watch", clip, "--webhook", url)
+    assert done.stderr == "" and len(posted) == len(done.stdout.splitlines()) >= 10
+
+
+def post(count, *arguments, **options):
+    hook = webhook.Webhook(*arguments, **options)
+    for number in range(count):
+        hook.write(Notice("connected", "a", number, ""))
+    hook.close()
+    return hook.lost
+
+
+def test_files_wait_for_room_in_the_queue(monkeypatch):
+    monkeypatch.setattr(webhook, "WAITING_EVENTS", 2)
+    with receiver(takes_s=0.01) as (url, posted):
+        assert post(10, url, can_wait=True) == 0
+    assert [event["time"] for event in posted] == list(range(10))
+
+
+@pytest.mark.parametrize("retry_after", ["0.5", "86400", "Fri, 31 Dec 2100 23:59:59 GMT", "soon", "nan", "-1"])
+def test_no_retry_after_loses_or_stalls_an_event(monkeypatch, retry_after):
+    monkeypatch.setattr(webhook, "LONGEST_ASKED_WAIT_S", 0.1)
+    with receiver([429], retry_after=retry_after) as (url, posted):
+        assert (post(2, url), len(posted)) == (0, 2)
+
+
+def test_the_end_waits_neither_for_a_failing_receiver_nor_after_a_signal(monkeypatch):
+    monkeypatch.setattr(webhook, "RETRY_WAITS_S", [0.5])
+    with receiver([503] * 10) as (url, _):
+        assert post(100, url) == 100
+    (stop := threading.Event()).set()
+    with receiver(gate=(gate := threading.Event())) as (url, _):
+        assert post(3, url, stop) == 3
+        gate.set()
 
 
 def test_events_are_appended_and_other_files_are_left_alone(vidtext_cli, clip, tmp_path):

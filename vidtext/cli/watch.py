@@ -1,5 +1,6 @@
 """`vidtext watch`."""
 
+import os
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -68,7 +69,8 @@ def watch(
         if webhook:
             from vidtext.sinks.webhook import Webhook
 
-            hook = stack.enter_context(closing(Webhook(webhook)))
+            only_files = all(os.path.isfile(stream.url) for stream in streams)
+            hook = stack.enter_context(closing(Webhook(webhook, interruption.stop, can_wait=only_files)))
             sinks.append(hook.write)
         if metrics_port:
             from vidtext.sinks.metrics import Statuses, serving
