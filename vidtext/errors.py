@@ -1,8 +1,13 @@
 """Every failure that is the input's or the set-up's fault, and not a bug."""
 
+from vidtext.locations import without_secrets
+
 
 class VidtextError(Exception):
-    """The base class. Its message is one line that names the cause."""
+    """The base class. Its message is one line that names the cause, and holds no URL's secrets."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_secrets(message))
 
 
 class SourceError(VidtextError):

@@ -49,7 +49,9 @@ def test_a_bad_file_names_its_fault(tmp_path, text, cause):
     "url",
     [
         "rtsp://me:hunter2@host/live",
-        "rtsp://me:a@b/hunter2#?@host/live",
+        "rtsp://me:a@b/hunter2@host/live",
+        "http://host:8080/v.mp4?id=a@b.example&Signature=hunter2",
+        "http://host/v.mp4?password=p@hunter2",
         "https://host/a.m3u8?token=hunter2",
         "rtsp://host/user=me&password=hunter2&channel=1",
         "rtmp://host/live/hunter2",

@@ -15,7 +15,7 @@ from vidtext.cli.scan import scan
 from vidtext.cli.train import train
 from vidtext.cli.watch import watch
 from vidtext.errors import UsageError, VidtextError
-from vidtext.locations import without_secrets
+from vidtext.locations import public_name, without_secrets
 
 
 class Discreet(TyperGroup):
@@ -26,6 +26,8 @@ class Discreet(TyperGroup):
             return super().invoke(ctx)
         except Exception as error:
             if isinstance(message := getattr(error, "message", None), str):
+                for argument in sys.argv[1:]:  # only these say where a password with a space in it ends
+                    message = message.replace(argument, public_name(argument))
                 vars(error)["message"] = without_secrets(message)
             raise
 
@@ -52,5 +54,5 @@ def main() -> None:
     try:
         app(prog_name="vidtext")
     except VidtextError as error:
-        print(f"vidtext: {without_secrets(str(error))}", file=sys.stderr)
+        print(f"vidtext: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
