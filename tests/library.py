@@ -4,6 +4,9 @@ import csv
 import json
 import shutil
 import time
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+from threading import Thread
 
 import psutil
 
@@ -30,7 +33,7 @@ def assert_as_scanned(out, count, scanned):
             assert json.loads((out / row["result"]).read_bytes()) == expected
         else:
             assert "not a video" in row["error"]
-    assert not list(out.glob(".work/*"))
+    assert not (out / ".work").exists()
 
 
 def wait_for(condition, seconds=120):
@@ -39,6 +42,27 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline_s
         time.sleep(0.02)
     return answer
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def changes(before, folder):
+    """The outputs that have come, gone or changed. Stills count as their folder."""
+    after = contents(folder)
+    names = {name.partition("/")[0] for name in before | after if before.get(name) != after.get(name)}
+    return names - {".done"}
+
+
+@contextmanager
+def serving(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield f"127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def results_in(out):

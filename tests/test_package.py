@@ -5,9 +5,16 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
+from importlib.metadata import distribution
+
+from packaging.requirements import Requirement
 
 from tests.clips import ROOT, SAMPLE
+from tests.library import serving
 
 
 def packages_loaded(*arguments):
@@ -52,6 +59,28 @@ def test_the_wheel_scans_outside_the_checkout(tmp_path):
         tmp_path / "vidtext/evaluation/gallery.html"
     ).exists()
     assert sum(path.stat().st_size for path in (tmp_path / "vidtext/weights").iterdir()) < 8e6
+
+
+def link_installed(requirements, site, extras=()):
+    """Links what pip would install for these requirements, and no more."""
+    for needed in map(Requirement, requirements):
+        if not needed.marker or any(needed.marker.evaluate({"extra": extra}) for extra in ("", *extras)):
+            installed = distribution(needed.name)
+            for name in {file.parts[0] for file in installed.files} - {"..", "__pycache__", *os.listdir(site)}:
+                (site / name).symlink_to(installed.locate_file(name))
+            link_installed(installed.requires or (), site, needed.extras)
+
+
+def test_the_base_install_runs_a_batch_with_no_other_package_or_program(tmp_path):
+    (site := tmp_path / "site").mkdir()
+    link_installed(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"], site)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    environment = {"PATH": "", "PYTHONPATH": f"{ROOT}:{site}", "HOME": str(tmp_path)}
+    with serving(partial(SimpleHTTPRequestHandler, directory=SAMPLE.parent)) as host:
+        words = f"batch http://{host}/{SAMPLE.name} --out-dir out --format srt,vtt,csv,edl,html,png --stills"
+        command = [tmp_path / "bare/bin/python", "-m", "vidtext", *words.split()]
+        done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0 and done.stderr.startswith("1 complete"), done.stderr
 
 
 LAYERS = (

@@ -25,3 +25,12 @@ def test_an_evaluation_of_the_second_release():
     reports = read_reports([stored := ROOT / "tests/stored/eval-0.2.0.json"])
     assert holds(reports, [json.loads(stored.read_bytes())]) and curves_png(reports).startswith(b"\x89PNG")
     assert "| mspnet-slim | 1.000 | 1.000 | 1.000 | 0.800 |" in markdown_table(reports)
+
+
+def test_a_result_of_the_second_release(tmp_path):
+    result = vidtext.read_result(stored := ROOT / "tests/stored/result-0.2.0.json")
+    assert holds(json.loads(result.to_json()), json.loads(stored.read_bytes()))
+    paths = [tmp_path / f"a.{suffix}" for suffix in ("json", "srt", "vtt", "csv", "edl", "html", "png")]
+    vidtext.export(result, vidtext.Outputs(paths, stills=tmp_path / "stills"), video=ROOT / "samples/channel.mp4")
+    assert vidtext.read_result(paths[0]) == result and all(path.stat().st_size for path in paths)
+    assert len(list((tmp_path / "stills").iterdir())) == len(result.tracks) == 6

@@ -120,3 +120,18 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(clip, scanned, tmp_path):
     done = subprocess.run(["unshare", "-rm", "sh", "-c", script], capture_output=True, text=True)
     assert done.stdout.split() == ["1", "3"] and "disk is full" in done.stderr, done.stderr
     assert_as_scanned(tmp_path / "out", 10, scanned)
+
+
+def test_a_worker_ends_with_its_parent_though_its_parents_id_stays_as_on_windows():
+    with subprocess.Popen(["sleep", "600"]) as parent:
+        program = f"""if True:
+            import os, time
+            from vidtext.batch.workers import serve_only
+            os.getppid = lambda: {parent.pid}
+            serve_only({parent.pid}, None)
+            print(flush=True)
+            time.sleep(60)"""
+        worker = subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE)
+        assert worker.stdout.readline() and worker.poll() is None
+        parent.kill()
+    assert worker.wait() == 1

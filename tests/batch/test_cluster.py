@@ -5,8 +5,11 @@ import secrets
 import subprocess
 import sys
 
+from requests.utils import get_environ_proxies
+
 from tests.clips import ROOT
 from tests.library import assert_as_scanned, make_library, rows_in
+from vidtext.batch.cluster import DEAD_END, environment_with
 
 
 def run_apart(*arguments):
@@ -29,3 +32,11 @@ def test_a_local_cluster_needs_no_set_up(clip, scanned, tmp_path):
     done = run_apart("-m", "vidtext", "batch", library, "--out-dir", tmp_path / "out", "--ray", "local")
     assert done.returncode == 3, done.stderr
     assert_as_scanned(tmp_path / "out", 10, scanned)
+
+
+def test_a_private_ray_has_no_way_round_its_dead_proxy_and_the_environment_is_restored(monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "cloud.invalid")
+    before = dict(os.environ)
+    with environment_with(DEAD_END):
+        assert get_environ_proxies("http://cloud.invalid/")["http"] == "http://127.0.0.1:0"  # which sends nothing
+    assert os.environ == before

@@ -1,8 +1,14 @@
+import time
+from http.server import BaseHTTPRequestHandler
+
+import aiohttp
 import pytest
 
+from tests.library import serving
 from vidtext import DataError
-from vidtext.batch.folder import parts_of
+from vidtext.batch.folder import Folder, parts_of
 from vidtext.batch.inputs import Inputs
+from vidtext.batch.stores import store_of
 
 NAMES = ["a.mp4", "sub/Tür, zu; 2.mp4"]
 
@@ -67,3 +73,23 @@ def test_a_url_cannot_leave_the_folder_or_bring_a_secret_into_it():
     urls = "s3://b/../../a.mp4", "s3://b/a.mp4", "https://u:secret@b/a.mp4?k=secret", "https://u:secret@b/a.mp4?k=2"
     paths = {"/".join(parts_of(url)) for url in urls}
     assert len(paths) == 4 and not any(".." in path or "secret" in path for path in paths)
+
+
+def test_a_url_gets_a_name_that_windows_allows(tmp_path):
+    urls = ["http://host:8080/a.mp4", "s3://bucket/at 12:30./b\\c|d.mp4"]
+    (folder := Folder(str(tmp_path))).claim(urls, [])
+    assert list(map(folder.name_of, urls)) == ["http/host%3A8080/a.mp4", "s3/bucket/at 12%3A30%2E/b%5Cc%7Cd.mp4"]
+
+
+def test_a_long_download_has_no_time_limit(monkeypatch):
+    class Slow(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            time.sleep(0.3)
+            self.wfile.write(b"whole")
+
+    monkeypatch.setattr(aiohttp.client, "DEFAULT_TIMEOUT", aiohttp.ClientTimeout(total=0.1))  # for its five minutes
+    with serving(Slow) as host:
+        store, path = store_of(f"http://{host}/a.mp4")
+        assert store.cat_file(path) == b"whole"

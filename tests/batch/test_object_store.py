@@ -3,12 +3,15 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
 
 from tests.camera import free_port
-from tests.library import assert_as_scanned, make_library, wait_for
+from tests.library import assert_as_scanned, make_library, rows_in, serving, wait_for
 
 
 @pytest.fixture
@@ -50,3 +53,36 @@ def test_inputs_and_results_in_an_object_store(store, vidtext_cli, clip, scanned
     assert len(os.listdir(tmp_path / "results/run/shelf 0/1.mp4.stills")) == 2
     wrong = vidtext_cli("batch", "s3://films", "--out-dir", tmp_path / "out", env=store | {"AWS_ACCESS_KEY_ID": "you"})
     assert wrong.returncode == 1 and "hunter2" not in wrong.stderr
+
+
+def test_a_slow_upload_is_no_hang_and_a_forbidden_prefix_gets_a_row(store, vidtext_cli, clip, tmp_path):
+    class Gateway(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def relay(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if "prefix=locked" in self.path:
+                return self.send_error(403)
+            if self.command == "PUT" and ".overlay" in self.path:
+                time.sleep(6)
+            upstream = HTTPConnection(store["AWS_ENDPOINT_URL"].removeprefix("http://"))
+            upstream.request(self.command, self.path, body, dict(self.headers))
+            data = (answer := upstream.getresponse()).read()
+            self.send_response_only(answer.status)
+            for name, value in ({"Content-Length": len(data)} | dict(answer.headers)).items():
+                if name != "Transfer-Encoding":
+                    self.send_header(name, value)
+            self.end_headers()
+            return self.wfile.write(data)
+
+        do_GET = do_HEAD = do_PUT = do_DELETE = relay
+
+    for folder in "films/open", "films/locked", "results":
+        (tmp_path / folder).mkdir(parents=True)
+        shutil.copy(clip, tmp_path / folder / "a.mp4")
+    with serving(Gateway) as host:
+        words = "batch s3://films --out-dir s3://results/run --format mp4 --deadline 5 --workers 1"
+        done = vidtext_cli(*words.split(), env=store | {"AWS_ENDPOINT_URL": f"http://{host}"})
+    found = [(row["path"], row["status"], row["error"]) for row in rows_in(tmp_path / "results/run")]
+    assert found == [("s3://films/open/a.mp4", "complete", ""), ("s3://films/locked", "failed", "Forbidden")]
+    assert done.returncode == 3

@@ -29,8 +29,8 @@ with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must 
     with subprocess.Popen(
         [sys.executable, "-m", "vidtext", "batch", library, "--out-dir", out, "--ray", address]
     ) as run:
-        wait_for(lambda: len(results_in(out)) >= 3 and len(processes("ray::Actor")) == 2)
-        next(actor for actor in processes("ray::Actor") if first in actor.parents()).kill()
+        wait_for(lambda: len(results_in(out)) >= 3 and len(processes("ray::Scanner")) == 2)
+        next(actor for actor in processes("ray::Scanner") if first in actor.parents()).kill()
         before = len(results_in(out))
         wait_for(lambda: len(results_in(out)) >= before + 5)
         for process in second, *second.children(recursive=True):

@@ -10,11 +10,8 @@ from PIL import Image
 
 import vidtext
 from samples.make import Cue, draw_frame, write_clip
+from tests.library import contents
 from vidtext import Outputs
-
-
-def contents(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.fixture(scope="module")

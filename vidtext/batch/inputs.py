@@ -3,8 +3,10 @@
 import glob
 import logging
 import os
+import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from vidtext.batch.folder import MARKER
 from vidtext.batch.lists import LIST_SUFFIXES, VIDEO_SUFFIXES, located, read_list
@@ -63,7 +65,11 @@ class Inputs:
         """A folder that cannot be listed is given as if it were a video, so that it gets a row and fails."""
         store, path = store_of(folder)
         unlisted: list[OSError] = []
-        walk = store.walk(path) if is_url(folder) else os.walk(folder, onerror=unlisted.append, followlinks=True)
+        walk = (
+            walk_store(store, path, unlisted)
+            if is_url(folder)
+            else os.walk(folder, onerror=unlisted.append, followlinks=True)
+        )
         visited = set()
         for parent, folders, files in walk:
             identity = parent if is_url(folder) else os.path.realpath(parent)  # links can form a loop
@@ -79,3 +85,19 @@ class Inputs:
                 elif name and not name.startswith("."):
                     self._left_out[suffix] += 1
         yield from (error.filename for error in unlisted)
+
+
+def walk_store(store: Any, path: str, unlisted: list[OSError]) -> Iterator[tuple[str, list[str], list[str]]]:
+    """As `os.walk`. Fsspec's own passes over a prefix that it cannot list, whatever its `on_error` is."""
+    try:
+        entries = [entry for entry in store.ls(path, detail=True) if entry["name"].rstrip("/") != path]
+    except Exception as error:
+        unlisted.append(OSError(None, str(error), store.unstrip_protocol(path)))
+        return
+    folders: list[str] = []
+    files: list[str] = []
+    for entry in entries:
+        (folders if entry["type"] == "directory" else files).append(posixpath.basename(entry["name"].rstrip("/")))
+    yield path, folders, files
+    for name in folders:
+        yield from walk_store(store, f"{path}/{name}", unlisted)

@@ -1,41 +1,41 @@
-"""What a worker does with one video, on this machine or on Ray. All that resuming takes is here.
-
-A record of what the outputs were made from is removed before they are replaced, and written after. So whenever the
-process dies, a video is either done or gets done again.
-"""
+"""What a worker does with one video, on this machine or on Ray: it makes what is missing or out of date."""
 
 import errno
-import faulthandler
 import json
 import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from concurrent.futures import Future
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fsspec.callbacks import Callback
-
-from vidtext.batch.folder import MARKER, RECORDS, Folder
+from vidtext.batch.folder import MARKER, Folder, digest
+from vidtext.batch.ledger import STILLS, Ledger
 from vidtext.batch.stores import failing_as, store_of
 from vidtext.batch.summary import Row
+from vidtext.batch.watchdog import Watchdog
 from vidtext.core.records.settings import Settings, Window
-from vidtext.errors import ModelError, OutputError, SourceError, VidtextError
+from vidtext.errors import DataError, ModelError, OutputError, SourceError, VidtextError
 from vidtext.exporting.outputs import VIDEO_SUFFIXES, Outputs
 from vidtext.locations import is_url, public_name, without_secrets
 
 if TYPE_CHECKING:
+    from vidtext.core.records.result import Result
     from vidtext.core.records.scoring import Scorer
+    from vidtext.reading.reader import Reader
 
-STILLS = ".stills"
-IDENTIFYING = "size", "mtime", "ETag", "etag", "LastModified", "updated", "last_modified"  # as the stores name them
+# As the stores name them.
+IDENTIFYING = "size", "mtime", "ETag", "etag", "LastModified", "Last-Modified", "updated", "last_modified"
+OVERLAY = ".overlay"
 
 
 class Outcome(NamedTuple):
+    """`kept` names the edited files that are out of date, and have a new one beside them."""
+
     row: Row
     skipped: bool = False
+    kept: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,66 +53,64 @@ class Plan:
     deadline_s: float
     threads: int = 1
 
-    @property
-    def endings(self) -> list[str]:
-        """What follows a video's name in those of its outputs."""
-        suffixes = dict.fromkeys([".json", *map(str, self.outputs.paths)])
-        return [f".overlay{suffix}" if suffix in (".png", *VIDEO_SUFFIXES) else suffix for suffix in suffixes]
+
+def endings_of(outputs: Outputs) -> list[str]:
+    """What follows a video's name in those of its outputs."""
+    suffixes = dict.fromkeys([".json", *map(str, outputs.paths)])
+    files = [OVERLAY + suffix if suffix in (".png", *VIDEO_SUFFIXES) else suffix for suffix in suffixes]
+    return [*files, STILLS] if outputs.stills else files
 
 
-class Watchdog(Callback):  # type: ignore[misc]
-    """Ends this process when work stops. Its timer needs no interpreter lock, which a hung decoder may hold."""
+def recipes_of(outputs: Outputs, result_id: str, has_words: bool) -> dict[str, list[Any]]:
+    """All that each output depends on."""
 
-    def __init__(self, deadline_s: float) -> None:
-        super().__init__()
-        self._deadline_s, self._fed_s = deadline_s, -deadline_s
+    def options(ending: str) -> list[bool]:
+        if ending == STILLS:
+            return [outputs.whole_frames, outputs.videosubfinder_names]
+        return [outputs.blank] if ending.startswith(OVERLAY) else [has_words, ending == ".csv" and outputs.per_frame]
 
-    def call(self, *_: object, **__: object) -> None:
-        if time.monotonic() - self._fed_s > self._deadline_s / 10:
-            self._fed_s = time.monotonic()
-            faulthandler.dump_traceback_later(self._deadline_s * 1.1, exit=True, file=nowhere())
+    return {ending: [result_id, *options(ending)] for ending in endings_of(outputs)}
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        self.call()
+
+class Scanner:
+    """One worker's models, loaded when a video first needs them."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+
+    @cached_property
+    def scorer(self) -> "Scorer":
+        import cv2
+
+        from vidtext.scorers import open_scorer
+
+        cv2.setNumThreads(1)  # the other cores are other workers'
+        scorer = open_scorer(self.plan.model, self.plan.device)
+        if scorer.model.sha256 != self.plan.model_sha256:
+            raise ModelError(f"{self.plan.model or 'the shipped model'}: a worker has another file under this name")
+        return scorer
+
+    @cached_property
+    def reader(self) -> "Future[Reader] | None":
+        return Outputs(ocr=True).prepare()
+
+    def take(self, video: str) -> Outcome | VidtextError:
+        """Gives an error that would fail every other video too. One that is raised means that the worker has died."""
+        folder = self.plan.folder
         try:
-            yield
-        finally:
-            faulthandler.cancel_dump_traceback_later()
-
-
-@cache
-def nowhere() -> int:
-    return os.open(os.devnull, os.O_WRONLY)
-
-
-@cache
-def scorer_for(model: str | None, sha256: str, device: str) -> "Scorer":
-    import cv2
-
-    from vidtext.scorers import open_scorer
-
-    cv2.setNumThreads(1)  # the other cores are other workers'
-    scorer = open_scorer(model, device)
-    if scorer.model.sha256 != sha256:
-        raise ModelError(f"{model or 'the shipped model'}: a worker has another file under this name")
-    return scorer
-
-
-def process(plan: Plan, video: str) -> Outcome:
-    """Raises only what would fail every other video too."""
-    if not plan.folder.has(MARKER):
-        raise OutputError(f"{plan.folder.location}: a worker cannot see it; use a shared folder or an object store")
-    try:
-        with (watchdog := Watchdog(plan.deadline_s)).watching():
-            return Job(plan, video, watchdog).run()
-    except Exception as error:
-        full = any(getattr(fault, "errno", 0) in (errno.ENOSPC, errno.EDQUOT) for fault in (error, error.__cause__))
-        if full:
-            raise OutputError(f"{plan.folder.location}: the disk is full; make room and run this again") from None
-        if isinstance(error, ModelError):
-            raise
-        return failed(video, str(error) if isinstance(error, VidtextError) else f"internal error: {error!r}")
+            if not folder.has(MARKER):
+                raise OutputError(f"{folder.location}: a worker cannot see it; use a shared folder or an object store")
+        except VidtextError as error:
+            return error
+        try:
+            with (watchdog := Watchdog(self.plan.deadline_s)).watching():
+                return Job(self, video, watchdog).run()
+        except ModelError as error:
+            return error
+        except Exception as error:
+            if {getattr(fault, "errno", 0) for fault in (error, error.__context__)} & {errno.ENOSPC, errno.EDQUOT}:
+                return OutputError(f"{folder.location}: the disk is full; make room and run this again")
+            return failed(video, str(error) if isinstance(error, VidtextError) else f"internal error: {error!r}")
 
 
 def failed(video: str, error: str) -> Outcome:
@@ -121,79 +119,104 @@ def failed(video: str, error: str) -> Outcome:
 
 
 class Job:
-    def __init__(self, plan: Plan, video: str, watchdog: Watchdog) -> None:
-        self._plan, self._video, self._watchdog = plan, video, watchdog
-        self._name = plan.folder.name_of(video)
-        self._record_name = f"{RECORDS}/{self._name}.json"
+    def __init__(self, scanner: Scanner, video: str, watchdog: Watchdog) -> None:
+        self._scanner, self._plan, self._video, self._watchdog = scanner, scanner.plan, video, watchdog
+        self._name = self._plan.folder.name_of(video)
+        self._about = self._look_up()
+        self._ledger = Ledger(self._plan.folder, self._name, watchdog)
+        if old := self._ledger.notes.pop("outputs", None):  # a record of 0.2.0
+            self._ledger.adopt(recipes_of(Outputs(**old), "", old["ocr"]))
+            self._ledger.notes |= {"result_id": "", "has_words": old["ocr"]}
 
     def run(self) -> Outcome:
-        plan, folder = self._plan, self._plan.folder
+        plan, ledger, notes = self._plan, self._ledger, self._ledger.notes
+        scanned = self._is_scanned()
+        has_words = plan.outputs.ocr or (scanned and notes["has_words"])
+        if scanned and not ledger.due(recipes_of(plan.outputs, notes["result_id"], has_words)):
+            return Outcome(Row(**notes["row"])._replace(path=public_name(self._video)), skipped=True)
+        with plan.folder.workshop(self._name) as self._workshop:
+            try:
+                result = self._stored() if scanned else self._scan()
+                result_id = notes["result_id"] if scanned else digest(result.to_json())
+                recipes = recipes_of(plan.outputs, result_id, has_words)
+                due = ledger.due(recipes) | ({} if scanned else {".json": recipes[".json"]})
+                # Words that are there may have been corrected.
+                files = self._export(result, list(due), ocr=plan.outputs.ocr and ".json" in due)
+            except SourceError as error:
+                raise SourceError(re.sub(f"^{re.escape(str(self._workshop))}.*?: ", "", str(error))) from error
+            places = ledger.places_for(files)
+            row = Row.of(result, self._name + places[".json"] if ".json" in due else notes["row"]["result"])
+            news = {"scan": self._scan_identity(), "result_id": result_id, "has_words": has_words, "row": row._asdict()}
+            return Outcome(row, kept=ledger.publish(files, places, due, news))
+
+    def _look_up(self) -> dict[str, Any]:
         store, path = store_of(self._video)
         with failing_as(SourceError, self._video):
-            about = store.info(path if is_url(self._video) else os.path.realpath(path))
-        file = {key: str(about[key]) for key in IDENTIFYING if key in about}
-        scan = {"file": file, "model": plan.model_sha256, **asdict(plan.settings), **asdict(plan.window)}
-        wanted = json.loads(json.dumps({"scan": scan, "outputs": asdict(plan.outputs)}))
-        record = self._read_record()
-        scanned = record.get("scan") == wanted["scan"] and folder.has(f"{self._name}.json")
-        if scanned and record["outputs"] == wanted["outputs"] and all(folder.has(self._name + e) for e in plan.endings):
-            return Outcome(Row(**record["row"]), skipped=True)
-        with folder.workshop(self._name) as workshop:
-            row = self._make(workshop, scanned)
-            folder.remove(self._record_name)
-            self._publish(workshop / "outputs")
-        folder.write(self._record_name, json.dumps(wanted | {"row": row._asdict()}).encode())
-        return Outcome(row)
+            about = dict(store.info(path if is_url(self._video) else os.path.realpath(path)))
+            if about["type"] == "directory":
+                store.ls(path)
+                raise SourceError("is a folder, whose videos were not listed")
+        return about
 
-    def _read_record(self) -> dict[str, Any]:
-        stored = self._plan.folder.read(self._record_name)
-        return dict(json.loads(stored)) if stored else {}
+    def _scan_identity(self) -> dict[str, Any]:
+        file = {key: str(self._about[key]) for key in IDENTIFYING if key in self._about}
+        return {"file": file, "model": self._plan.model_sha256, **as_stored(self._plan.settings, self._plan.window)}
 
-    def _make(self, workshop: Path, scanned: bool) -> Row:
-        from vidtext.exporting.export import export
-        from vidtext.runners.file import scan
+    def _is_scanned(self) -> bool:
+        """What an earlier version did not record is taken to be unchanged, or at its default."""
+        notes, wanted = self._ledger.notes, self._scan_identity()
+        if not self._ledger.has(".json"):
+            return False
+        stored = as_stored(Settings(), Window()) | notes["scan"] | {"file": wanted["file"] | notes["scan"]["file"]}
+        return bool(wanted.items() <= stored.items() and self._plan.folder.has(notes["row"]["result"]))
+
+    def _stored(self) -> "Result":
         from vidtext.sources.results import read_result
 
-        plan, progress, local = self._plan, self._watchdog.call, self._local_copy(workshop)
-        (made := workshop / "outputs").mkdir()
+        name, copy = self._ledger.notes["row"]["result"], self._workshop / "stored.json"
+        copy.write_bytes(self._plan.folder.read(name) or b"")
         try:
-            if scanned:
-                (workshop / "stored.json").write_bytes(plan.folder.read(f"{self._name}.json") or b"")
-                result = read_result(workshop / "stored.json")
-            else:
-                scorer, window = scorer_for(plan.model, plan.model_sha256, plan.device), asdict(plan.window)
-                result = scan(
-                    local,
-                    plan.settings,
-                    **window,
-                    scorer=scorer,
-                    progress=progress,
-                    threads=plan.threads,
-                    nvdec=plan.nvdec,
-                )
-            result = replace(result, source=replace(result.source, path=public_name(self._video)))
-            paths, stills = (
-                [made / f"x{ending}" for ending in plan.endings],
-                plan.outputs.stills and made / f"x{STILLS}",
-            )
-            export(result, replace(plan.outputs, paths=paths, stills=stills), video=local, progress=progress)
-        except SourceError as error:
-            raise SourceError(str(error).removeprefix(f"{local}: ")) from error
-        return Row.of(result, f"{self._name}.json")
+            return self._named(read_result(copy))
+        except DataError as error:
+            raise DataError(str(error).replace(str(copy), name)) from error
 
-    def _local_copy(self, workshop: Path) -> str:
+    def _scan(self) -> "Result":
+        from vidtext.runners.file import scan
+
+        plan, scorer = self._plan, self._scanner.scorer
+        options: dict[str, Any] = asdict(plan.window) | {"threads": plan.threads, "nvdec": plan.nvdec}
+        return self._named(scan(self._local, plan.settings, scorer=scorer, progress=self._watchdog.call, **options))
+
+    def _named(self, result: "Result") -> "Result":
+        return replace(result, source=replace(result.source, path=public_name(self._video)))
+
+    def _export(self, result: "Result", endings: list[str], ocr: bool) -> dict[str, Path]:
+        """Each file, by what follows the video's name in its own."""
+        from vidtext.exporting.export import export
+
+        (made := self._workshop / "outputs").mkdir()
+        paths = [made / f"x{ending}" for ending in endings if ending != STILLS]
+        outputs = replace(self._plan.outputs, paths=paths, stills=made / f"x{STILLS}" if STILLS in endings else None)
+        reader = self._scanner.reader if ocr else None
+        outputs = replace(outputs, ocr=ocr)
+        video = self._local if outputs.reads_video else None
+        export(result, outputs, video=video, progress=self._watchdog.call, reader=reader)
+        files = sorted(path for path in made.rglob("*") if path.is_file())
+        return {file.relative_to(made).as_posix().removeprefix("x"): file for file in files}
+
+    @cached_property
+    def _local(self) -> str:
+        """The video as a file, fetched only if something needs it."""
         if not is_url(self._video):
             return self._video
         store, path = store_of(self._video)
-        copy = str(workshop / f"video{Path(self._video.partition('?')[0]).suffix}")
-        with failing_as(SourceError, self._video):
+        suffix = re.search(r"(\.\w+)?([?#].*)?$", public_name(self._video))
+        copy = str(self._workshop / f"video{(suffix and suffix[1]) or ''}")
+        unseen_bytes = 0 if self._video.lower().startswith("http") else self._about["size"] or 0
+        with failing_as(SourceError, self._video), self._watchdog.moving(unseen_bytes):
             store.get_file(path, copy, callback=self._watchdog)
         return copy
 
-    def _publish(self, made: Path) -> None:
-        folder = self._plan.folder
-        if self._plan.outputs.stills:  # the tracks may have changed
-            folder.remove(self._name + STILLS)
-        for file in sorted(path for path in made.rglob("*") if path.is_file()):
-            self._watchdog.call()
-            folder.publish(file, self._name + file.relative_to(made).as_posix().removeprefix("x"))
+
+def as_stored(settings: Settings, window: Window) -> dict[str, Any]:
+    return dict(json.loads(json.dumps(asdict(settings) | asdict(window))))

@@ -46,7 +46,7 @@ def cells_of(text: str, is_table: bool) -> list[str]:
         for separator in SEPARATORS:
             names = [re.sub(r"[\s_]", "", name.lower()) for name in rows_of([lines[number]], separator)[0]]
             if len(names) > 1 and (columns := [names.index(name) for name in PATH_HEADERS if name in names]):
-                return [cell_in(row, columns[0], len(names)) for row in rows_of(lines[number + 1 :], separator)]
+                return column_of(rows_of(lines[number + 1 :], separator), columns[0], len(names))
         if cell.lower() in PATH_HEADERS:
             return cells[number + 1 :]
         if not is_table:
@@ -63,12 +63,14 @@ def rows_of(lines: Sequence[str], separator: str) -> list[list[str]]:
     return list(csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True))
 
 
-def cell_in(row: list[str], column: int, columns: int) -> str:
-    if any(row[columns:]) or not "".join(row[column : column + 1]).strip():
-        raise DataError(f"a row has no path, or more cells than the header: {row[0][:40]}...")
-    if "\n" in row[column]:
-        raise DataError(f"a quotation mark is not closed: {row[column].splitlines()[0][:40]}...")
-    return row[column]
+def column_of(rows: list[list[str]], column: int, columns: int) -> list[str]:
+    """A bad row is not quoted, since it may hold a piece of a password."""
+    for number, row in enumerate(rows, 1):
+        if any(row[columns:]) or not "".join(row[column : column + 1]).strip():
+            raise DataError(f"row {number} under the header has no path, or more cells than the header")
+        if "\n" in row[column]:
+            raise DataError(f"a quotation mark is not closed in row {number} under the header")
+    return [row[column] for row in rows]
 
 
 def unquoted(cell: str) -> str:

@@ -1,5 +1,6 @@
 """Scans many videos into one folder, and goes on from where an earlier run stopped."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
@@ -9,18 +10,20 @@ from threading import Event as Signal
 
 import loky
 
-from vidtext.batch import summary
 from vidtext.batch.folder import Folder
 from vidtext.batch.inputs import Inputs
-from vidtext.batch.job import STILLS, Outcome, Plan
-from vidtext.batch.summary import Row
+from vidtext.batch.job import Outcome, Plan
+from vidtext.batch.ledger import STILLS
+from vidtext.batch.summary import Row, Summaries
 from vidtext.batch.workers import LocalWorker, Worker, outcomes
 from vidtext.core.records.settings import Settings, Window
 from vidtext.errors import UsageError
-from vidtext.exporting.outputs import PICTURE_SUFFIXES, TEXT_SUFFIXES, Outputs
+from vidtext.exporting.outputs import Outputs
 from vidtext.extras import check_extra
 from vidtext.networks.model_file import read_model
 from vidtext.scorers.devices import choose_device, gpu_number
+
+log = logging.getLogger(__name__)
 
 Location = str | os.PathLike[str]
 
@@ -66,7 +69,8 @@ def scan_many(
         raise UsageError("the deadline and the workers are 1 or more, and a worker's share of a GPU is from 0 to 1")
     if bool(gpus) != bool(ray and device.startswith("cuda")) and not (ray and device == "auto"):
         raise UsageError("on Ray, and only there, CUDA needs a share of a GPU for each worker, such as --gpus 0.25")
-    for wanted, extra, module in (outputs.ocr, "ocr", "rapidocr"), (parquet, "parquet", "pyarrow"), (ray, "ray", "ray"):
+    replace(outputs, paths=[f"video{suffix}" for suffix in outputs.paths]).check_formats()
+    for wanted, extra, module in (parquet, "parquet", "pyarrow"), (ray, "ray", "ray"):
         if wanted:
             check_extra(extra, module)
     model_path = os.path.abspath(model) if model else None
@@ -83,24 +87,30 @@ def scan_many(
     (folder := Folder(os.fspath(out_dir))).claim(found.videos, found.folders)
     plan = Plan(folder, settings, window, outputs, model_path, model_file.info.sha256, device, nvdec, deadline)
     rows: dict[int, Row] = {}
-    with ExitStack() as stack:
-        new_worker, count = staff(plan, len(found.videos), workers, ray, gpus, stack)
-        finishing = outcomes(found.videos, new_worker, count, deadline, stop or Signal())
-        for number, outcome in stack.enter_context(closing(finishing)):
-            rows[number] = outcome.row
-            if progress:
-                progress(outcome, len(found.videos))
-    ordered = [rows[number] for number in sorted(rows)]
-    write_summary(folder, ordered, len(ordered) == len(found.videos), parquet, ".html" in outputs.paths)
+    summaries = Summaries(folder)
+    with folder.working():
+        summaries.save()
+        with ExitStack() as stack:
+            new_worker, count = staff(plan, len(found.videos), workers, ray, gpus, stack)
+            finishing = outcomes(found.videos, new_worker, count, deadline, stop or Signal())
+            for number, outcome in stack.enter_context(closing(finishing)):
+                rows[number] = outcome.row
+                tell_kept(outcome.kept)
+                if progress:
+                    progress(outcome, len(found.videos))
+        ordered = [rows[number] for number in sorted(rows)]
+        tell_kept(summaries.write(ordered, len(ordered) == len(found.videos), parquet, ".html" in outputs.paths))
     return ordered
 
 
 def suffixes_of(formats: Iterable[str]) -> list[str]:
-    names = (name.strip(". ").lower() for given in formats for name in given.split(","))
-    suffixes, known = sorted({f".{name}" for name in names} - {".json"}), TEXT_SUFFIXES + PICTURE_SUFFIXES
-    if unknown := [suffix for suffix in suffixes if suffix not in known]:
-        raise UsageError(f"a format is one of {' '.join(suffix[1:] for suffix in known)}, not {unknown[0][1:]!r}")
-    return suffixes
+    names = (name.rpartition(".")[2].strip().lower() for given in formats for name in given.split(","))
+    return sorted({f".{name}" for name in names} - {".json"})
+
+
+def tell_kept(names: Iterable[str]) -> None:
+    for name in names:
+        log.warning("%s may have been edited, so it is kept, and the new one beside it has .new in its name", name)
 
 
 def staff(
@@ -116,17 +126,3 @@ def staff(
     cores = loky.cpu_count()  # which heeds a container's quota
     count = min(videos, workers or (cores if plan.device == "cpu" else min(cores, MOST_WORKERS_ON_A_GPU)))
     return partial(LocalWorker, replace(plan, threads=max(1, cores // count))), count
-
-
-def write_summary(folder: Folder, rows: list[Row], whole: bool, parquet: bool, page: bool) -> None:
-    """A run that was stopped leaves the last whole summary alone."""
-    if not whole:
-        folder.write("summary.partial.csv", summary.as_csv(rows))
-        return
-    folder.write("summary.csv", summary.as_csv(rows))
-    folder.remove("summary.partial.csv")
-    for name, wanted, make in ("summary.parquet", parquet, summary.as_parquet), ("index.html", page, summary.as_page):
-        if wanted:
-            folder.write(name, make(rows))
-        else:  # or it would speak of an earlier run
-            folder.remove(name)

@@ -1,10 +1,14 @@
 """A row for each video of a batch, as CSV, as Parquet and as a page."""
 
 import io
-import posixpath
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args, get_type_hints
 from urllib.parse import quote
+
+from vidtext.batch.folder import WORK, Folder
+from vidtext.batch.ledger import Ledger
+from vidtext.files import write_atomically
 
 if TYPE_CHECKING:
     from vidtext.core.records.result import Result
@@ -54,6 +58,36 @@ class Row(NamedTuple):
         )
 
 
+class Summaries:
+    """The files that speak of a whole run. Make this before the run touches the folder."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder, self._tables, self._page = folder, Ledger(folder, "summary"), Ledger(folder, "index")
+        for ledger, endings in (self._tables, [".csv", ".partial.csv", ".parquet"]), (self._page, [".html"]):
+            if ledger.is_new:  # 0.2.0 kept no record of these, and cleared its working folder after writing them
+                ledger.trust(endings, until_s=None if folder.is_remote else folder.changed_s(WORK))
+
+    def save(self) -> None:
+        self._tables.save()
+        self._page.save()
+
+    def write(self, rows: Sequence[Row], whole: bool, parquet: bool, page: bool) -> tuple[str, ...]:
+        """Gives the files that were kept. A run that was stopped leaves the last whole summary alone."""
+        if not whole:
+            return self._put(self._tables, {".partial.csv": as_csv(rows)})
+        tables = {".csv": as_csv(rows), ".partial.csv": None, ".parquet": as_parquet(rows) if parquet else None}
+        return self._put(self._tables, tables) + self._put(self._page, {".html": as_page(rows) if page else None})
+
+    def _put(self, ledger: Ledger, contents: dict[str, bytes | None]) -> tuple[str, ...]:
+        """None removes a file, which would speak of an earlier run."""
+        with self._folder.workshop("summary") as workshop:
+            for ending, data in contents.items():
+                if data is not None:
+                    write_atomically(workshop / ending, data)
+            files = {file.name: file for file in workshop.iterdir()}
+            return ledger.publish(files, ledger.places_for(files), {ending: [] for ending in contents}, {})
+
+
 def as_csv(rows: Sequence[Row]) -> bytes:
     from vidtext.sinks.spreadsheet import write_csv
 
@@ -80,7 +114,7 @@ def as_page(rows: Sequence[Row]) -> bytes:
     from vidtext.sinks.table import clock
 
     def link(row: Row) -> str:
-        return quote(f"{posixpath.splitext(row.result or '')[0]}.html", errors="surrogateescape")
+        return quote(re.sub(r"(\.new)*\.json$", ".html", row.result or ""), errors="surrogateescape")
 
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__name__, "."), autoescape=True)
     return templates.get_template("index.html").render(rows=rows, link=link, clock=clock).encode(errors="replace")

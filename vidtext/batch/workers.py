@@ -6,18 +6,22 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from threading import Event as Signal
 from threading import Thread
 from typing import Any, Protocol
 
+import psutil
 from loky import ProcessPoolExecutor
 
-from vidtext.batch.job import Outcome, Plan, failed, process
+from vidtext.batch.job import Outcome, Plan, Scanner, failed
 from vidtext.errors import UsageError, VidtextError
 from vidtext.locations import without_secrets
 
 FAILED_STARTS = 3  # for each worker, with no success between
 POLL_S = 0.1
+
+scanner: Scanner  # set only in a local worker's process, where a pool's calls can reach nothing else
 
 
 class Worker(Protocol):
@@ -30,14 +34,6 @@ class Worker(Protocol):
     def kill(self) -> None: ...
 
 
-def work(plan: Plan, video: str) -> Outcome | VidtextError:
-    """Returns its error, because one that is raised means that the worker has died."""
-    try:
-        return process(plan, video)
-    except VidtextError as error:
-        return error
-
-
 class LocalWorker:
     """A pool of one, because a death takes a whole pool with it. Loky's needs no `__main__` guard in the caller."""
 
@@ -45,10 +41,10 @@ class LocalWorker:
         self._plan, self._pool = plan, ProcessPoolExecutor(1)
 
     def ready(self) -> "Future[Any]":
-        return self._submit(serve_only, os.getpid())
+        return self._submit(serve_only, os.getpid(), self._plan)
 
     def take(self, video: str) -> "Future[Outcome | VidtextError]":
-        return self._submit(work, self._plan, video)
+        return self._submit(take, video)
 
     def kill(self) -> None:
         self._pool.shutdown(kill_workers=True)
@@ -61,16 +57,25 @@ class LocalWorker:
         return future
 
 
-def serve_only(parent: int) -> None:
+def serve_only(parent_id: int, plan: Plan) -> None:
     """Leaves Ctrl-C to the parent, and dies with it."""
+    global scanner
+    scanner = Scanner(plan)
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(POLL_S)
+        # On Windows the parent's id never changes. Elsewhere a parent that nobody has reaped counts as running.
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(parent_id)
+            while parent.is_running() and os.getppid() == parent_id:
+                time.sleep(POLL_S)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, daemon=True).start()
+
+
+def take(video: str) -> Outcome | VidtextError:
+    return scanner.take(video)
 
 
 def outcomes(
