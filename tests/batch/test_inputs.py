@@ -32,6 +32,7 @@ def library(tmp_path):
         ("list.csv", '"File Name",note,\n a.mp4,,\n,,\n"sub/Tür, zu; 2.mp4",x,\n'),
         ("list.csv", 'a.mp4;;\n"sub/Tür, zu; 2.mp4";;\n'),
         ("list.csv", 'Tapes,\nExported 1.2.2026\nid,path\n1,a.mp4\n2,"sub/Tür, zu; 2.mp4"\n'),
+        ("list.csv", '```csv\nid,path\n1,a.mp4\n2,"sub/Tür, zu; 2.mp4"\n```\n'),
         ("list.tsv", "id\tpath\n1\ta.mp4\n2\tsub/Tür, zu; 2.mp4\n"),
     ],
 )

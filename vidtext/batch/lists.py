@@ -12,6 +12,7 @@ from vidtext.locations import is_url
 LIST_SUFFIXES = ".txt", ".csv", ".tsv", ".lst", ".list"
 PATH_HEADERS = "path", "paths", "filepath", "file", "filename", "url", "video"  # the first that is there counts
 SEPARATORS = "\t;,"
+NOT_ENTRIES = "sep=", "```"  # Excel's hint, and the fence around a pasted list
 TITLE_ROWS = 10  # a table's header is among this many
 ENTRIES_TRIED = 100
 VIDEO_SUFFIXES = frozenset(
@@ -38,7 +39,7 @@ def read_list(data: bytes, name: str) -> list[str]:
 
 def cells_of(text: str, is_table: bool) -> list[str]:
     lines = [line.strip(" \r\n") for line in io.StringIO(text, newline=None)]
-    lines = [line for line in lines if line.strip(SEPARATORS + ' "') and not line.lower().startswith("sep=")]
+    lines = [line for line in lines if line.strip(SEPARATORS + ' "') and not line.lower().startswith(NOT_ENTRIES)]
     cells = [unquoted(line.strip().rstrip(SEPARATORS)) for line in lines]
     for number, cell in enumerate(cells[:TITLE_ROWS]):
         if os.path.splitext(cell)[1].lower() in VIDEO_SUFFIXES:  # a header comes before any video
