@@ -12,12 +12,14 @@ from vidtext.errors import DataError, ModelError, OutputError, SourceError, Usag
 if TYPE_CHECKING:
     from vidtext.batch.run import scan_many
     from vidtext.core.detector import Detector
-    from vidtext.core.records.events import Reading, Segment, Sighting, TextBlock, TextStart
+    from vidtext.core.narrowing import narrowed
+    from vidtext.core.records.events import Reading, Segment, Sighting, TextBlock, TextStart, TrackUpdate
     from vidtext.core.records.frames import Frame
     from vidtext.core.records.notices import Notice
     from vidtext.core.records.result import Result
     from vidtext.core.records.settings import Settings
-    from vidtext.core.tracking.tracks import Track, build_tracks
+    from vidtext.core.records.tracks import Track
+    from vidtext.core.selection import build_tracks
     from vidtext.exporting.export import export
     from vidtext.exporting.outputs import Outputs
     from vidtext.live.streams import Stream, read_streams
@@ -45,10 +47,12 @@ __all__ = [
     "TextBlock",
     "TextStart",
     "Track",
+    "TrackUpdate",
     "UsageError",
     "VidtextError",
     "build_tracks",
     "export",
+    "narrowed",
     "open_scorer",
     "read_result",
     "read_streams",
@@ -76,9 +80,11 @@ _HOMES = {
     "Sighting": "core.records.events",
     "TextBlock": "core.records.events",
     "TextStart": "core.records.events",
-    "Track": "core.tracking.tracks",
-    "build_tracks": "core.tracking.tracks",
+    "Track": "core.records.tracks",
+    "build_tracks": "core.selection",
     "export": "exporting.export",
+    "narrowed": "core.narrowing",
+    "TrackUpdate": "core.records.events",
     "open_scorer": "scorers",
     "read_result": "sources.results",
     "scan": "runners.file",

@@ -1,53 +1,26 @@
-"""The temporal logic, on pictures that carry their own scores."""
+"""Segments, readings and the timeline."""
 
 import weakref
 from dataclasses import dataclass
-from itertools import accumulate, groupby, pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidtext import Detector, Frame, Reading, Segment, Settings, TextBlock, TextStart, UsageError
+from tests.core.stage import Oracle, Staged, events_of, frames_of, shown, spans
+from vidtext import Detector, Frame, Reading, Segment, Settings, TextBlock, TextStart, UsageError, build_tracks
 from vidtext.core.records.blocks import BLOCKS, Block
-from vidtext.core.records.scoring import ModelInfo, Scores
 from vidtext.core.timing.sampler import BUFFER_BYTES
 from vidtext.core.timing.timeline import Timeline
 
-BOTTOM, TOP = BLOCKS.index(Block(7, 6, 3)), BLOCKS.index(Block(7, 0, 0))
-
-
-@dataclass
-class Shown:
-    bottom: float
-    top: float = 0
-    nbytes: int = 1
-    size = 8, 8
-
-    def rgb(self, size):
-        return np.full((8, 8, 3), (round(100 * self.bottom), round(100 * self.top), 0), np.uint8)
-
-
-class Oracle:
-    model, device = ModelInfo("oracle", "", 8, 0.6), "cpu"
-
-    def __init__(self, batch_size=1):
-        self.batch_size = batch_size
-
-    def score(self, pictures):
-        blocks = np.zeros((len(pictures), len(BLOCKS)), np.float32)
-        blocks[:, [BOTTOM, TOP]] = [picture.rgb((8, 8))[0, 0, :2] / 100 for picture in pictures]
-        return [Scores(row, np.zeros((2, 2), np.float32), np.zeros((1, 1), np.float32)) for row in blocks]
+BOTTOM = BLOCKS.index(Block(7, 6, 3))
 
 
 def run(scores, durations=None, batch_size=1, **settings):
-    durations = durations or [0.04] * len(scores)
-    detector, events = Detector(Oracle(batch_size), Settings(**settings)), []
-    for index, time_s in enumerate(accumulate(durations[:-1], initial=0)):
-        picture = scores[index] if isinstance(scores[index], Shown) else Shown(scores[index])
-        events += detector.push(Frame(index, time_s, durations[index], picture))
-    return detector, events + detector.flush()
+    pictures = [score if isinstance(score, Staged) else shown(score) for score in scores]
+    return events_of(pictures, durations, Oracle(batch_size), **settings)
 
 
 def of_kind(kind, events):
@@ -55,7 +28,7 @@ def of_kind(kind, events):
 
 
 def found(*arguments, **options):
-    return [(s.first_frame, s.last_frame) for s in of_kind(Segment, run(*arguments, **options)[1])]
+    return spans(of_kind(Segment, run(*arguments, **options)))
 
 
 def runs_of_text(scores):
@@ -88,9 +61,9 @@ def test_every_edge_is_exact(made, batch_size):
 
 @given(noise, frame_durations)
 def test_any_scores_give_orderly_events(scores, duration_s):
-    _, events = run(scores, [duration_s] * len(scores))
-    spans, segments = [reading.span for reading in of_kind(Reading, events)], of_kind(Segment, events)
-    assert [n for span in spans for n in range(span.first_frame, span.last_frame + 1)] == list(range(len(scores)))
+    events = run(scores, [duration_s] * len(scores))
+    parts, segments = [reading.span for reading in of_kind(Reading, events)], of_kind(Segment, events)
+    assert [n for span in parts for n in range(span.first_frame, span.last_frame + 1)] == list(range(len(scores)))
     assert all(b.start - a.end >= 0.198 for a, b in pairwise(segments))
     assert all(s.end - s.start >= 0.198 or s.last_frame - s.first_frame + 1 == len(scores) for s in segments)
     assert [start.start for start in of_kind(TextStart, events)] == [segment.start for segment in segments]
@@ -108,8 +81,8 @@ def test_every_frame_keeps_each_flash(scores):
 
 @given(noise)
 def test_the_timeline_covers_the_video_and_has_blocks_only_in_segments(scores):
-    detector, events = run(scores)
-    timeline, segments = Timeline(detector.levels), of_kind(Segment, events)
+    events = run(scores)
+    timeline, segments = Timeline(), build_tracks(events)[1]
     for reading in of_kind(Reading, events):
         timeline.add(reading)
     moments = timeline.moments(segments)
@@ -120,7 +93,10 @@ def test_the_timeline_covers_the_video_and_has_blocks_only_in_segments(scores):
 
 
 def test_about_a_fifth_of_the_frames_are_scored():
-    detector, _ = run([0] * 503 + [1] * 497)
+    detector = Detector(Oracle())
+    for frame in frames_of([shown(0)] * 503 + [shown(1)] * 497):
+        detector.push(frame)
+    detector.flush()
     assert 200 <= detector.scored_frames <= 205
 
 
@@ -140,29 +116,39 @@ def test_an_explicit_minimum_duration_holds_with_every_frame():
     assert found([0, 1, 0, 0, 0, 0, 0, 1, 1, 1], every_frame=True, min_duration=0.1) == [(7, 9)]
 
 
-def test_a_wavering_score_neither_starts_nor_ends_text():
-    assert found([0.5] * 20 + [0.9] * 20 + [0.5] * 20 + [0.1] * 20) == [(20, 59)]
+def test_a_doubtful_line_is_text_only_once_it_is_sure_and_then_for_as_long_as_its_letters_stay():
+    assert found([0.5] * 60) == []
+    scores = [0.5] * 20 + [0.9] * 20 + [0.5] * 20 + [0.1] * 20 + [0] * 10
+    assert found(scores) == [(20, 79)]
+    assert spans(build_tracks(run(scores))[1]) == [(0, 79)]
 
 
 def test_a_doubtful_block_does_not_prolong_another():
-    assert found([Shown(float(12 <= n < 33), top=0.5) for n in range(60)]) == [(12, 32)]
+    assert found([shown(float(12 <= n < 33), top=0.5) for n in range(60)]) == [(12, 32)]
 
 
 def test_a_segment_holds_each_blocks_maximum():
-    _, events = run([Shown(0.7)] * 10 + [Shown(0.9, top=0.8)] * 10)
-    assert of_kind(Segment, events)[0].blocks == (TextBlock(7, 0, 0, 0.8), TextBlock(7, 6, 3, 0.9))
+    events = run([shown(0.7)] * 10 + [shown(0.9, top=0.8)] * 10)
+    blocks = of_kind(Segment, events)[0].blocks
+    assert {TextBlock(7, 0, 0, 0.8), TextBlock(7, 6, 3, 0.9)} <= set(blocks)
+    assert {(block.row > 3, block.score) for block in blocks} == {(False, 0.8), (True, 0.9)}
 
 
 def test_a_second_text_gets_exact_edges_in_the_readings():
-    _, events = run([Shown(float(12 <= n < 33), top=1) for n in range(60)])
-    spans = [reading.span for reading in of_kind(Reading, events) if reading.is_text[BOTTOM]]
-    assert (spans[0].first_frame, spans[-1].last_frame) == (12, 32)
+    events = run([shown(float(12 <= n < 33), top=1) for n in range(60)])
+    parts = [reading.span for reading in of_kind(Reading, events) if reading.is_text[BOTTOM]]
+    assert (parts[0].first_frame, parts[-1].last_frame) == (12, 32)
+
+
+@dataclass(frozen=True)
+class Heavy(Staged):
+    nbytes = BUFFER_BYTES // 4
 
 
 def test_held_frames_are_capped_in_bytes():
     detector, held = Detector(Oracle(16), Settings(min_duration=60, max_gap=60)), []
     for index in range(100):
-        picture = Shown(0, nbytes=BUFFER_BYTES // 8)
+        picture = Heavy(shown(0).pixels)
         held.append(weakref.ref(picture))
         detector.push(Frame(index, index / 25, 0.04, picture))
         assert sum(reference() is not None for reference in held) <= 10
@@ -170,11 +156,11 @@ def test_held_frames_are_capped_in_bytes():
 
 def test_time_may_go_back_only_after_a_flush():
     detector = Detector(Oracle())
-    detector.push(Frame(0, 5, 0.04, Shown(1)))
+    detector.push(Frame(0, 5, 0.04, shown(1)))
     with pytest.raises(UsageError, match="flush first"):
-        detector.push(Frame(1, 1, 0.04, Shown(1)))
+        detector.push(Frame(1, 1, 0.04, shown(1)))
     detector.flush()
-    detector.push(Frame(1, 1, 0.04, Shown(1)))
+    detector.push(Frame(1, 1, 0.04, shown(1)))
     assert [segment.start for segment in of_kind(Segment, detector.flush())] == [1]
 
 

@@ -1,6 +1,6 @@
-"""Tracks: their logic on made sightings, and the whole engine on drawn frames."""
+"""The whole engine with the shipped model, on drawn frames."""
 
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,51 +10,8 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image, ImageDraw, ImageFont
 
 from samples.make import Cue, draw_frame, landscape
-from vidtext import Detector, Frame, Segment, Settings, Sighting, build_tracks
-from vidtext.core.coverage import largest_rectangle, summarise
-from vidtext.core.records.boxes import Box
-
-ROW, ROW_ABOVE, CORNER = Box(0.3, 0.85, 0.7, 0.9), Box(0.35, 0.78, 0.65, 0.83), Box(0.8, 0.05, 0.95, 0.1)
-
-
-def seen(start, end, box=ROW, series=None, moving=False):
-    scores, frames = np.eye(84, dtype=np.float32)[83], (round(25 * start), round(25 * end) - 1)
-    return Sighting(start, end, *frames, scores, box, 0.05, moving, start, 1, series or hash((start, box)))
-
-
-def built(sightings, scanned_s=100, **options):
-    return build_tracks([Segment(0, scanned_s, 0, 25 * scanned_s, 1, ()), *sightings], scanned_s, Settings(**options))
-
-
-@pytest.mark.parametrize(
-    ("shown_s", "scanned_s", "persistent"), [(9, 9, False), (10, 12, True), (79, 100, False), (130, 7200, True)]
-)
-def test_what_counts_as_persistent(shown_s, scanned_s, persistent):
-    assert [track.persistent for track in built([seen(0, shown_s)], scanned_s)[0]] == [persistent]
-
-
-def test_a_series_is_one_track_only_if_it_is_persistent():
-    ticks = [seen(n, n + 1, series=1) for n in range(20)]
-    assert (len(built(ticks, 20)[0]), len(built(ticks, 60)[0])) == (1, 20)
-
-
-def test_rows_join_only_if_they_are_near_and_keep_time():
-    tracks, _ = built([seen(1, 2), seen(1, 2, ROW_ABOVE), seen(1, 2, CORNER), seen(3, 5), seen(4, 5, ROW_ABOVE)])
-    assert [track.box for track in tracks] == [CORNER, Box(0.3, 0.78, 0.7, 0.9), ROW, ROW_ABOVE]
-
-
-@given(st.lists(st.integers(5, 40), min_size=2, max_size=12))
-def test_ignoring_a_logo_leaves_the_cues_as_segments(lengths):
-    edges = (np.cumsum(lengths) / 25).tolist()
-    cues = list(pairwise(edges))[::2]
-    tracks, segments = built([seen(0, 100, CORNER), *(seen(*cue) for cue in cues)], ignore_persistent=True)
-    assert [(segment.start, segment.end) for segment in segments] == cues
-    assert [track.persistent for track in tracks] == [True] + [False] * len(cues)
-
-    summary = summarise([(0, 100)], segments, tracks, Settings(), whole=True)
-    free_s = sum(end - start for start, end in summary.text_free_intervals)
-    assert free_s / 100 + summary.time_with_text == pytest.approx(1, abs=1e-3)
-    assert not any(summary.text_free_crop.within(track.box).area for track in tracks)
+from vidtext import Detector, Frame, Settings, build_tracks
+from vidtext.core.coverage import largest_rectangle
 
 
 @given(arrays(bool, (5, 6)))

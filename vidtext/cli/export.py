@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from vidtext.cli.options import Out, Stills, style_options, with_options
+from vidtext.cli.options import Out, Stills, filter_options, style_options, with_options
 from vidtext.cli.scan import exit_code
 from vidtext.cli.terminal import Interruption, progress_bar
 from vidtext.errors import UsageError
 from vidtext.exporting.outputs import Outputs
 
 
-@with_options(style=style_options)
+@with_options(style=style_options, filters=filter_options)
 def export(
     result: Annotated[Path, typer.Argument(help="The .json of a scan.")],
     *,
@@ -21,18 +21,20 @@ def export(
     video: Annotated[str | None, typer.Option(help="Where the video is, if it has moved or is a URL.")] = None,
     stills: Stills = None,
     style: Outputs,
+    filters: dict[str, Any],
 ) -> None:
     """Make any output from a stored result, without scoring again. Exit codes are those of scan."""
     if not out and not stills:
         raise UsageError("name what to make, with --out or --stills")
     interruption = Interruption()
 
+    from vidtext.core.narrowing import narrowed
     from vidtext.exporting import export as runner
     from vidtext.exporting.rereading import find_video
     from vidtext.sinks.table import unread_note
     from vidtext.sources.results import read_result
 
-    stored = read_result(result)
+    stored = narrowed(read_result(result), **filters)
     outputs = replace(style, paths=out or (), stills=stills)
     if outputs.reads_video:
         video = find_video(stored, result, video)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from vidtext.core.records.kinds import KINDS
 from vidtext.core.records.settings import Settings, Window, parse_area
 from vidtext.exporting.outputs import Outputs
 from vidtext.times import parse_time
@@ -34,6 +35,19 @@ def area_option(help: str) -> Any:
     return typer.Option(help=f"{help} Fractions of the picture. Repeatable.", metavar="X0,Y0,X1,Y1")
 
 
+def kind_option(help: str) -> Any:
+    return typer.Option(help=f"{help} Repeatable, or with commas.", metavar="KIND")
+
+
+Roi = Annotated[list[str] | None, area_option("Look only here.")]
+Exclude = Annotated[list[str] | None, area_option("Do not look here.")]
+IgnorePersistent = Annotated[
+    bool, typer.Option("--ignore-persistent", help="Leave logos and clocks out of the segments.")
+]
+Kinds = Annotated[list[str] | None, kind_option(f"Count only this kind of text: {', '.join(KINDS)}.")]
+IgnoredKinds = Annotated[list[str] | None, kind_option("Do not count this kind of text.")]
+
+
 def duration_option(help: str) -> Any:
     return typer.Option(help=help, parser=parse_seconds, metavar="SECONDS")
 
@@ -51,11 +65,11 @@ def settings_options(
     max_gap: Annotated[float, duration_option("Join segments that are closer than this.")] = Settings.max_gap,
     min_text_height: Annotated[float, typer.Option(help="Ignore lower text. A fraction of the short side.")] = 0,
     every_frame: Annotated[bool, typer.Option("--every-frame", help="Keep even a one-frame flash. Slower.")] = False,
-    roi: Annotated[list[str] | None, area_option("Look only here.")] = None,
-    exclude: Annotated[list[str] | None, area_option("Do not look here.")] = None,
-    ignore_persistent: Annotated[
-        bool, typer.Option("--ignore-persistent", help="Leave logos and clocks out of the segments.")
-    ] = False,
+    roi: Roi = None,
+    exclude: Exclude = None,
+    ignore_persistent: IgnorePersistent = False,
+    kind: Kinds = None,
+    ignore_kind: IgnoredKinds = None,
 ) -> Settings:
     return Settings(
         threshold=threshold,
@@ -63,10 +77,19 @@ def settings_options(
         max_gap=max_gap,
         min_text_height=min_text_height,
         every_frame=every_frame,
-        roi=list(map(parse_area, roi or ())),
-        exclude=list(map(parse_area, exclude or ())),
-        ignore_persistent=ignore_persistent,
+        **filter_options(roi, exclude, ignore_persistent, kind, ignore_kind),
     )
+
+
+def filter_options(
+    roi: Roi = None,
+    exclude: Exclude = None,
+    ignore_persistent: IgnorePersistent = False,
+    kind: Kinds = None,
+    ignore_kind: IgnoredKinds = None,
+) -> dict[str, Any]:
+    areas = {"roi": list(map(parse_area, roi or ())), "exclude": list(map(parse_area, exclude or ()))}
+    return areas | {"ignore_persistent": ignore_persistent, "kind": kind or (), "ignore_kind": ignore_kind or ()}
 
 
 def window_options(

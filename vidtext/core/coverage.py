@@ -1,7 +1,8 @@
 """How much of a video has text, and which times and which crop are free of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from vidtext.core.filters import watched_cells
 from vidtext.core.records.blocks import GRIDS, Block, Mask
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.events import Segment
+from vidtext.core.records.paths import swept
 from vidtext.core.records.settings import Settings
-from vidtext.core.tracking.tracks import Track
+from vidtext.core.records.tracks import Track
 
 CELLS = 200  # a side
+AREA_STEP = 0.05  # of the picture
 CROP_MARGIN = 0.015  # outlines and shadows reach beyond a tight box
 
 Interval = tuple[float, float]
@@ -29,20 +32,32 @@ class Summary:
 
 
 def summarise(
-    scanned: Sequence[Interval], segments: Sequence[Segment], tracks: Sequence[Track], settings: Settings, whole: bool
+    scanned: Sequence[Interval],
+    segments: Sequence[Segment],
+    tracks: Sequence[Track],
+    settings: Settings,
+    unread: Sequence[Interval],
 ) -> Summary:
     scanned_s = sum(end - start for start, end in scanned) or 1
-    # Every segment lies in one scanned stretch, so the edges of both, in order, pair up into what is left.
-    edges = sorted(edge for start, end in [*scanned, *((s.start, s.end) for s in segments)] for edge in (start, end))
+    chosen = [track for track in tracks if settings.counts(track.kind, persistent=False)]
     free = watched_cells((CELLS, CELLS), settings)
-    for box in [*(track.box for track in tracks), *untracked_blocks(segments, tracks)]:
+    for box in [*(swept(track.waypoints) for track in chosen), *untracked_blocks(segments, tracks)]:
         free[cells(box.grown(CROP_MARGIN, CROP_MARGIN))] = False
+    with_text = [(segment.start, segment.end) for segment in segments]
     return Summary(
-        time_with_text=round(sum(segment.end - segment.start for segment in segments) / scanned_s, 4),
-        area_with_text=round(area_seconds(tracks) / scanned_s, 4),
-        text_free_intervals=[(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end],
-        text_free_crop=largest_rectangle(free) if whole else None,
+        time_with_text=round(1 - sum(end - start for start, end in without(scanned, with_text)) / scanned_s, 4)
+        * bool(segments),
+        area_with_text=round(area_seconds(chosen) / scanned_s, 4),
+        text_free_intervals=without(scanned, [*with_text, *unread]),
+        text_free_crop=None if unread else largest_rectangle(free),
     )
+
+
+def without(intervals: Sequence[Interval], holes: Sequence[Interval]) -> list[Interval]:
+    edges = [(start, 1) for start, _ in intervals] + [(end, -1) for _, end in intervals]
+    edges = sorted(edges + [(start, -1) for start, _ in holes] + [(end, 1) for _, end in holes])
+    depths = accumulate(change for _, change in edges)
+    return [(a, b) for ((a, _), (b, _)), depth in zip(pairwise(edges), depths, strict=False) if depth > 0 and a < b]
 
 
 def cells(box: Box) -> tuple[slice, slice]:
@@ -64,11 +79,20 @@ def area_seconds(tracks: Sequence[Track]) -> float:
     """The share of the picture under any track, summed over time."""
     depth = np.zeros((CELLS, CELLS), np.int16)
     total = previous_s = 0.0
-    for time_s, change, box in sorted(edge for t in tracks for edge in ((t.start, 1, t.box), (t.end, -1, t.box))):
+    for time_s, change, box in sorted(edge for track in tracks for edge in steps_of(track)):
         total += (time_s - previous_s) * int(np.count_nonzero(depth)) / depth.size
         depth[cells(box)] += change
         previous_s = time_s
     return total
+
+
+def steps_of(track: Track) -> Iterator[tuple[float, int, Box]]:
+    """Its path as boxes that come and go, each within a few cells of the next."""
+    for (start_s, *first), (end_s, *second) in pairwise(track.waypoints):
+        steps = 1 + int(max(abs(a - b) for a, b in zip(first, second, strict=True)) / AREA_STEP)
+        for a, b in pairwise(np.linspace(start_s, end_s, steps + 1).tolist()):
+            box = track.box_at((a + b) / 2)
+            yield from ((a, 1, box), (b, -1, box))
 
 
 def largest_rectangle(free: Mask) -> Box | None:

@@ -1,6 +1,7 @@
 """The engine behind every front end. It owns no thread, clock, file or decoder.
 
-frames -> sampler (calls the scorer) -> spans of block scores -> smoother -> segmenter -> tracker -> events
+frames -> sampler (scores a few) -> follower (matches, dates and verifies lines) -> grouper -> tracks
+                                                   \\-> readings (block scores) -> segmenter -> segments
 """
 
 import math
@@ -8,16 +9,17 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 
 from vidtext.core.filters import filtered
-from vidtext.core.records.events import Event, Reading, Sighting
-from vidtext.core.records.frames import Frame, Picture, input_size
-from vidtext.core.records.looks import Look, look_at
+from vidtext.core.lines import find_lines
+from vidtext.core.records.events import Event, Glimpse, Reading, Sighting
+from vidtext.core.records.frames import Frame, input_size
+from vidtext.core.records.looks import Edge, Look, Stride
 from vidtext.core.records.scoring import Scorer
 from vidtext.core.records.settings import Settings
-from vidtext.core.records.spans import Levels, Span
+from vidtext.core.timing.readings import Readings
 from vidtext.core.timing.sampler import Sampler
 from vidtext.core.timing.segmenter import Segmenter
-from vidtext.core.timing.smoother import Smoother
-from vidtext.core.tracking.tracker import Tracker
+from vidtext.core.tracking.follower import Follower
+from vidtext.core.tracking.grouping import Grouper
 from vidtext.errors import UsageError
 
 
@@ -25,53 +27,70 @@ class Detector:
     """Finds the text in one stream. Push its frames in order, and flush at its end or at any break in it.
 
     With a `pool` of threads it scores ahead, so its events are the same, but come sooner by the clock and later in
-    the stream. A `live` one never waits to fill a batch.
+    the stream. A `live` one never waits to fill a batch. With `glimpses`, it hands out the frames of tracks.
     """
 
     def __init__(
-        self, scorer: Scorer, settings: Settings | None = None, *, pool: Executor | None = None, live: bool = False
+        self,
+        scorer: Scorer,
+        settings: Settings | None = None,
+        *,
+        pool: Executor | None = None,
+        live: bool = False,
+        glimpses: bool = False,
     ) -> None:
         settings = settings or Settings()
-        self.levels = Levels(settings.threshold or scorer.model.threshold)
-        self.settings = settings.resolved(self.levels.high)
+        threshold = settings.threshold or scorer.model.threshold
+        self.settings = settings.resolved(threshold)
         self.scored_frames = 0
-        self._scorer = scorer
-        self._sampler = Sampler(self._look, 1 if live else scorer.batch_size, settings.stride_s, self.levels, pool)
-        self._smoother = Smoother(settings.stride_s / 2)
-        self._segmenter = Segmenter(self.levels, settings.shortest_s, settings.max_gap)
-        self._tracker = Tracker(self.levels, settings.max_gap)
-        self._latest_s = -math.inf
+        self._scorer, self._least_score = scorer, min(scorer.model.candidate_threshold, threshold / 2)
+        self._sampler = Sampler(self._look, 1 if live else scorer.batch_size, settings.stride_s, pool)
+        self._follower = Follower(scorer, self.settings, glimpses)
+        self._grouper = Grouper(settings.shortest_s)
+        self._readings = Readings(threshold)
+        self._segmenter = Segmenter(settings.shortest_s, settings.max_gap)
+        self._latest: Frame | None = None
 
     @property
     def on_screen(self) -> list[Sighting]:
-        """The lines that have not ended yet, as far as they have been seen."""
-        return self._tracker.on_screen
+        """The tracks that have begun and not ended, as far as they have been seen."""
+        return [group.sighting() for group in self._grouper.groups if group.told]
 
     def push(self, frame: Frame) -> list[Event]:
-        if not self._latest_s <= frame.time_s < math.inf:
-            raise UsageError(f"frame {frame.index} at {frame.time_s} s follows one at {self._latest_s} s: flush first")
-        self._latest_s = frame.time_s
-        return self._report(self._smooth(self._sampler.push(frame)))
+        latest_s = self._latest.time_s if self._latest else -math.inf
+        if not latest_s <= frame.time_s < math.inf:
+            raise UsageError(f"frame {frame.index} at {frame.time_s} s follows one at {latest_s} s: flush first")
+        self._latest = frame
+        return [event for stride in self._sampler.push(frame) for event in self._step(stride)]
 
     def flush(self) -> list[Event]:
-        """Ends any open segment. The next frame starts afresh, at any time."""
-        self._latest_s = -math.inf
-        events = self._report(self._smooth(self._sampler.flush()) + self._smoother.flush())
-        return [*events, *self._segmenter.flush(), *self._tracker.flush()]
+        """Ends all that is open. The next frame starts afresh, at any time."""
+        last, self._latest = self._latest, None
+        if not last:
+            return []
+        events = [event for stride in self._sampler.flush() for event in self._step(stride)]
+        self._follower.flush()
+        tracks = self._grouper.update(self._follower.lines, last.time_s, is_over=True)
+        readings = self._readings.flush(self._follower.lines, Edge.after(last))
+        return [*events, *self._segments_of(readings), *self._segmenter.flush(), *self._glimpses(), *tracks]
 
-    def _smooth(self, spans: list[Span]) -> list[Span]:
-        self.scored_frames += len(spans)
-        return [smoothed for span in spans for smoothed in self._smoother.push(span)]
+    def _step(self, stride: Stride) -> list[Event]:
+        self.scored_frames += 1
+        self._follower.push(stride)
+        tracks = self._grouper.update(self._follower.lines, stride.look.at.time_s)
+        return [*self._segments_of(self._readings.push(stride.look, self._follower.lines)), *self._glimpses(), *tracks]
 
-    def _report(self, spans: list[Span]) -> list[Event]:
-        events = [event for span in spans for event in self._segmenter.push(span)]
-        readings = [event for event in events if isinstance(event, Reading)]
-        return [*events, *(sighting for reading in readings for sighting in self._tracker.push(reading))]
+    def _segments_of(self, readings: list[Reading]) -> list[Event]:
+        return [event for reading in readings for event in (reading, *self._segmenter.push(reading))]
 
-    def _look(self, pictures: Sequence[Picture]) -> list[Look]:
+    def _glimpses(self) -> list[Glimpse]:
+        return [glimpse for line in self._follower.lines for glimpse in line.take_glimpses()]
+
+    def _look(self, frames: Sequence[Frame]) -> list[Look]:
         looks = []
-        for picture, scores in zip(pictures, self._scorer.score(pictures), strict=True):
-            size = input_size(picture.size, self._scorer.model.short_side_px)
-            pixels = picture.rgb(size) if scores.pixels is None else scores.pixels
-            looks.append(look_at(pixels, filtered(scores, self.settings), self.levels.low))
+        for frame, scores in zip(frames, self._scorer.score([frame.picture for frame in frames]), strict=True):
+            size = input_size(frame.picture.size, self._scorer.model.short_side_px)
+            pixels = frame.picture.rgb(size) if scores.pixels is None else scores.pixels
+            kept = filtered(scores, self.settings)
+            looks.append(Look(Edge.before(frame), kept.blocks, find_lines(kept, self._least_score), pixels))
         return looks

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vidtext.core.records.blocks import BLOCKS, Floats, Mask
+from vidtext.core.records.blocks import BLOCK_BOXES, Floats, Mask
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.scoring import MAP_STRIDE, Line, Scores
 
@@ -20,7 +20,6 @@ VALLEY_BELOW = 0.6  # of the ink in the rows on either side
 LEAST_CELLS = 3
 WORD_GAP = 1.5  # line heights: words that are closer are one line
 MARKED_SHARE = 0.8  # of a line's height is marked in the map, which leaves a gap between the closest rows
-BLOCK_BOXES = np.array([block.box for block in BLOCKS])
 
 
 def find_lines(scores: Scores, least_score: float) -> list[Line]:

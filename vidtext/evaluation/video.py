@@ -11,7 +11,7 @@ from vidtext.core.records.blocks import Mask
 from vidtext.core.records.events import Segment
 from vidtext.core.records.result import Result
 from vidtext.core.records.settings import TIME_SLACK_S
-from vidtext.core.tracking.tracks import Track
+from vidtext.core.records.tracks import Track
 from vidtext.datasets.clips import Clip, Stretch
 from vidtext.errors import DataError
 from vidtext.evaluation.metrics import share

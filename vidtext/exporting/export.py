@@ -84,7 +84,7 @@ class Export:
                 name = still_name(track, outputs.videosubfinder_names)
                 folder.write(name, encoded(pixels if outputs.whole_frames else cropped, Path(name).suffix))
         self.result = replace(
-            self.result, tracks=[replace(track, text=words[track.id]) for track in self.result.tracks]
+            self.result, tracks=[replace(track, text=words.get(track.id, track.text)) for track in self.result.tracks]
         )
         self._lacks_words = False
         if folder:
@@ -121,7 +121,7 @@ class Export:
             elif suffix == ".png":
                 busiest = max(result.timeline, key=lambda moment: sum(map(int, moment.blocks)))
                 frame = video.frame_at(busiest.start)
-                pixels = Painter(result, self._outputs.blank).paint(frame.picture.rgb(frame.picture.size), frame.index)
+                pixels = Painter(result, self._outputs.blank).paint(frame, frame.picture.size)
                 file.write(encoded(pixels, suffix))
             elif suffix == ".csv":
                 from vidtext.sinks.spreadsheet import frame_rows, track_rows, write_csv

@@ -11,7 +11,7 @@ from vidtext.core.records.events import seconds
 from vidtext.core.records.frames import Frame, Pixels
 from vidtext.core.records.result import Result
 from vidtext.core.records.settings import TIME_SLACK_S
-from vidtext.core.tracking.tracks import Track
+from vidtext.core.records.tracks import Track
 from vidtext.errors import SourceError
 from vidtext.fingerprints import may_be
 from vidtext.locations import public_name
@@ -89,7 +89,7 @@ class Rereading:
     def best_stills(self) -> Generator[tuple[Track, Pixels]]:
         """Each track with its whole best frame, at full size."""
         waiting = defaultdict(list)
-        for track in self._result.tracks:
+        for track in self._result.chosen_tracks:
             waiting[track.best_time].append(track)
         frames = self.frames(list(waiting))
         for time_s in sorted(waiting):

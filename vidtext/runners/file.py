@@ -10,13 +10,13 @@ from threading import Event as Signal
 
 from vidtext.core.coverage import summarise
 from vidtext.core.detector import Detector
-from vidtext.core.records.events import Event, Reading, Segment, seconds
+from vidtext.core.records.events import Event, Reading, seconds
 from vidtext.core.records.frames import Frame
 from vidtext.core.records.result import Effort, ModelId, Result, Source
 from vidtext.core.records.scoring import Scorer
 from vidtext.core.records.settings import TIME_SLACK_S, Settings, Window
-from vidtext.core.timing.timeline import Timeline
-from vidtext.core.tracking.tracks import build_tracks
+from vidtext.core.selection import build_tracks
+from vidtext.core.timing.timeline import Timeline, stretches_of
 from vidtext.cores import usable_cores
 from vidtext.errors import UsageError
 from vidtext.scorers import open_scorer
@@ -79,7 +79,7 @@ class Scan:
         self._video, self._scorer, self._window = video, scorer, window
         self._start_s, self._end_s = window.start, window.end or math.inf
         self._detector = Detector(scorer, settings, pool=pool)
-        self._timeline = Timeline(self._detector.levels)
+        self._timeline = Timeline()
         self._found: list[Event] = []
         self._unread: list[tuple[float, float]] = []
         self._opening: Frame | None = None  # the frame on screen at the start, known only once the next has come
@@ -121,8 +121,9 @@ class Scan:
                 f"{video.name}: ends at {seconds(self.reached_s)} s, before the start of {self._start_s} s"
             )
         duration_s = max(self.reached_s, video.stated_s or 0) if stopped or self._left_early else self.reached_s
-        settings, scanned = self._detector.settings, self._timeline.stretches
-        tracks, segments = build_tracks(self._found, sum(end - start for start, end in scanned), settings)
+        settings = self._detector.settings
+        tracks, segments = build_tracks(self._found, settings=settings)
+        timeline = self._timeline.moments(segments)
         timing = video.frame_rate, seconds(video.first_frame_s)
         precision_s = seconds(self._longest_s) if self._window.fast else None
         return Result(
@@ -136,10 +137,10 @@ class Scan:
             ),
             status="incomplete" if self._unread else "complete",
             unread=self._unread,
-            summary=summarise(scanned, segments, tracks, settings, whole=not self._unread),
+            summary=summarise(stretches_of(timeline), segments, tracks, settings, self._unread),
             segments=segments,
             tracks=tracks,
-            timeline=self._timeline.moments([event for event in self._found if isinstance(event, Segment)]),
+            timeline=timeline,
         )
 
     def _open_window(self) -> None:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vidtext.core.records.blocks import BLOCKS
+from vidtext.core.records.blocks import BLOCKS, blocks_under
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.events import Reading
-from vidtext.core.records.frames import Pixels
+from vidtext.core.records.frames import Frame, Pixels, Size
 from vidtext.core.records.result import Result
 
 Colour = Sequence[float]
@@ -23,7 +23,7 @@ class Marks(NamedTuple):
     """Blocks with their scores, coarse to fine, and boxes with their colours. All are fractions of the picture."""
 
     blocks: list[tuple[Box, float]]
-    boxes: list[tuple[Box, Colour]]
+    boxes: Sequence[tuple[Box, Colour]]
 
     @classmethod
     def of(cls, reading: Reading) -> "Marks":
@@ -57,18 +57,21 @@ class Painter:
     """Marks the frames of a result's video. `blank` blacks out all but the text blocks, and draws nothing."""
 
     def __init__(self, result: Result, blank: bool) -> None:
-        self._result, self._blank = result, blank
+        self._result, self._blank, self._tracks = result, blank, result.chosen_tracks
         self._firsts = [moment.first_frame for moment in result.timeline]
-        self._track_frames = np.array([(track.first_frame, track.last_frame) for track in result.tracks]).reshape(-1, 2)
+        self._track_frames = np.array([(track.first_frame, track.last_frame) for track in self._tracks]).reshape(-1, 2)
+        settings = result.scan_settings
+        self._is_filtered = bool(settings.kind or settings.ignore_kind or settings.roi or settings.exclude)
 
-    def paint(self, pixels: Pixels, frame: int) -> Pixels:
-        digits = self._result.timeline[bisect_right(self._firsts, frame) - 1].blocks
-        shown = np.flatnonzero((self._track_frames[:, 0] <= frame) & (frame <= self._track_frames[:, 1]))
-        tracks = [self._result.tracks[n] for n in shown]
-        marks = Marks(
-            [(Box(*block.box), int(n) / 9) for block, n in zip(BLOCKS, digits, strict=False) if n != "0"],
-            [(track.box, PERSISTENT_RGB if track.persistent else TRACK_RGB) for track in tracks],
-        )
+    def paint(self, frame: Frame, size: Size) -> Pixels:
+        pixels, index = frame.picture.rgb(size), frame.index
+        digits = self._result.timeline[bisect_right(self._firsts, index) - 1].blocks
+        shown = np.flatnonzero((self._track_frames[:, 0] <= index) & (index <= self._track_frames[:, 1]))
+        tracks = [self._tracks[n] for n in shown]
+        boxes = [(track.box_at(frame.time_s), PERSISTENT_RGB if track.persistent else TRACK_RGB) for track in tracks]
+        wanted = blocks_under(box for box, _ in boxes) | (not self._is_filtered)
+        lit = zip(BLOCKS, digits, wanted, strict=False)
+        marks = Marks([(Box(*block.box), int(n) / 9) for block, n, is_wanted in lit if is_wanted and n != "0"], boxes)
         if self._blank:
             return marks.alone(pixels)
         marks.draw(painted := pixels.copy())

@@ -30,7 +30,7 @@ class Timecodes:
 def edit_list(result: Result) -> str:
     timecodes, name = Timecodes(result.source), one_line(PurePath(result.source.path).name)
     events = [(start, end, "UNREAD: may hold text") for start, end in result.unread]
-    for track in result.tracks:
+    for track in result.chosen_tracks:
         words = f": {one_line(track.text)}" if track.text else ""
         events.append((track.start, track.end, f"TEXT {track.id}{' (persistent)' * track.persistent}{words}"))
     lines = [f"TITLE: {name[:70]}", f"FCM: {'DROP' if timecodes.drops else 'NON-DROP'} FRAME", ""]

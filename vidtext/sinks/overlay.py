@@ -71,7 +71,7 @@ def picture_packets(stream: VideoStream, frames: Iterable[Frame], painter: Paint
             yield float((packet.pts or 0) * TICK), packet
 
     for frame in frames:
-        pixels = painter.paint(frame.picture.rgb((stream.cctx.width, stream.cctx.height)), frame.index)
+        pixels = painter.paint(frame, (stream.cctx.width, stream.cctx.height))
         picture = converter.reformat(
             VideoFrame.from_numpy_buffer(pixels, "rgb24"),
             format="yuv420p",

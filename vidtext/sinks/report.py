@@ -15,7 +15,7 @@ def report_html(result: Result, thumbnails: Mapping[int, bytes]) -> str:
     data = {
         "tracks": [
             asdict(track) | {"still": base64.b64encode(thumbnails.get(track.id, b"")).decode()}
-            for track in result.tracks
+            for track in result.chosen_tracks
         ],
         "segments": [(segment.start, segment.end) for segment in result.segments],
         "scores": [(moment.start, moment.end, moment.score) for moment in result.timeline],

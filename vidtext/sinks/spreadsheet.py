@@ -30,8 +30,8 @@ def inert(cell: object) -> object:
 
 def track_rows(result: Result) -> Iterator[Row]:
     """An unread range gets a row too, so that it cannot pass for a stretch without text."""
-    yield "id start end first_frame last_frame score x0 y0 x1 y1 persistent moving best_time text".split()  # noqa: SIM905
-    for t in result.tracks:
+    yield "id start end first_frame last_frame score x0 y0 x1 y1 persistent moving best_time text kind".split()  # noqa: SIM905
+    for t in result.chosen_tracks:
         yield (
             t.id,
             t.start,
@@ -44,9 +44,10 @@ def track_rows(result: Result) -> Iterator[Row]:
             t.moving,
             t.best_time,
             t.text,
+            t.kind,
         )
     for start, end in result.unread:
-        yield "unread", start, end, *[None] * 11
+        yield "unread", start, end, *[None] * 12
 
 
 def frame_rows(result: Result, items: Iterable[Frame | Unread]) -> Iterator[Row]:

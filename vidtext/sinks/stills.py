@@ -1,7 +1,7 @@
 """Each track's best still: its crop, its thumbnail and its file name."""
 
 from vidtext.core.records.frames import Pixels, resize
-from vidtext.core.tracking.tracks import Track
+from vidtext.core.records.tracks import Track
 from vidtext.sinks.drawing import encoded
 from vidtext.sinks.subtitles import milliseconds
 

@@ -6,7 +6,7 @@ import re
 import pysubs2
 
 from vidtext.core.records.result import Result
-from vidtext.core.tracking.tracks import Track
+from vidtext.core.records.tracks import Track
 
 WORD_JOINER = "\u2060"
 MARKUP = {"srt": r"(?m)[<{\\]|&(?=#?\w+;)|--(?=>)|^(?=.*-->)", "vtt": r"[{\\]"}
@@ -15,7 +15,7 @@ MARKUP = {"srt": r"(?m)[<{\\]|&(?=#?\w+;)|--(?=>)|^(?=.*-->)", "vtt": r"[{\\]"}
 def subtitles(result: Result, kind: str) -> str:
     """`kind` is `srt` or `vtt`. Times round down, or a cue would miss its first frame and show on one too many."""
     cues = pysubs2.SSAFile()
-    for track in result.tracks:
+    for track in result.chosen_tracks:
         if not track.persistent:
             cues.append(pysubs2.SSAEvent(milliseconds(track.start), milliseconds(track.end), words(track, kind)))
     return cues.to_string(kind, keep_ssa_tags=True)

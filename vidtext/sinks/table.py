@@ -1,7 +1,7 @@
 """A result for people to read."""
 
 from vidtext.core.records.result import Result
-from vidtext.core.tracking.tracks import Track
+from vidtext.core.records.tracks import Track
 
 PLACES = (("top left", "top", "top right"), ("left", "centre", "right"), ("bottom left", "bottom", "bottom right"))
 MOST_RANGES_NAMED = 3
@@ -15,7 +15,7 @@ def clock(time_s: float) -> str:
 def place(track: Track) -> str:
     x0, y0, x1, y1 = track.box
     where = PLACES[int(3 * (y0 + y1) / 2)][int(3 * (x0 + x1) / 2)]
-    return where + ", persistent" * track.persistent + ", moving" * track.moving
+    return where + ", moving" * track.moving
 
 
 def print_tracks(result: Result) -> None:
@@ -25,10 +25,10 @@ def print_tracks(result: Result) -> None:
 
     numbers = (Column(name, justify="right", no_wrap=True) for name in ("track", "start", "end", "frames", "score"))
     has_words = any(track.text for track in result.tracks)
-    table = Table(*numbers, "where", *["text"] * has_words, box=None)
-    for t in result.tracks:
-        cells = str(t.id), clock(t.start), clock(t.end), f"{t.first_frame}-{t.last_frame}", f"{t.score:.2f}", place(t)
-        table.add_row(*cells, *[Text(t.text or "")] * has_words)
+    table = Table(*numbers, "kind", "where", *["text"] * has_words, box=None)
+    for t in result.chosen_tracks:
+        cells = str(t.id), clock(t.start), clock(t.end), f"{t.first_frame}-{t.last_frame}", f"{t.score:.2f}"
+        table.add_row(*cells, t.kind, place(t), *[Text(t.text or "")] * has_words)
     Console().print(table)
 
 
@@ -39,14 +39,14 @@ def counted(count: int, noun: str) -> str:
 def summary(result: Result, elapsed_s: float) -> str:
     text_s = sum(segment.end - segment.start for segment in result.segments)
     scanned_s = sum(moment.end - moment.start for moment in result.timeline)
-    found = f"{counted(len(result.tracks), 'track')} and {counted(len(result.segments), 'segment')}"
+    found = f"{counted(len(result.chosen_tracks), 'track')} and {counted(len(result.segments), 'segment')}"
     took = f"took {elapsed_s:.1f} s on {result.run.device}" + ", with NVDEC" * ("NVDEC" in (result.run.decoder or ""))
     lines = [f"{found}, {text_s:.1f} s of text in the {scanned_s:.1f} s scanned; {took}"]
     if result.run.timing_precision:
         lines.append(
             f"fast scan: times are right to {result.run.timing_precision:.1f} s, and briefer text can be missed"
         )
-    if any(track.persistent for track in result.tracks) and not result.settings["ignore_persistent"]:
+    if any(track.persistent for track in result.tracks) and not result.scan_settings.leaves_text_out:
         lines.append(
             "hint: some text stays on screen, as a logo does; --ignore-persistent leaves it out of the segments"
         )

@@ -1,6 +1,6 @@
 """The 84 blocks: the 1x1, 3x3, 5x5 and 7x7 partitions of a picture, each in row-major order."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +27,14 @@ class Block(NamedTuple):
 
 
 BLOCKS = tuple(Block(grid, row, col) for grid in GRIDS for row in range(grid) for col in range(grid))
+BLOCK_BOXES = np.array([block.box for block in BLOCKS])
 FINEST = np.array([block.grid == GRIDS[-1] for block in BLOCKS])
+
+
+def blocks_under(boxes: Iterable[Sequence[float]]) -> Mask:
+    """Those that any of the boxes, in fractions, reaches into."""
+    corners = np.reshape(list(boxes), (-1, 1, 4))
+    return np.asarray(((BLOCK_BOXES[:, :2] < corners[..., 2:]) & (BLOCK_BOXES[:, 2:] > corners[..., :2])).all(2).any(0))
 
 
 def bands(length: int, grid: int) -> list[slice]:

@@ -1,14 +1,15 @@
 """What the detector reports. Times are in seconds, with `end` exclusive and `last_frame` inclusive."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from vidtext.core.records.blocks import BLOCKS, Floats, Mask
 from vidtext.core.records.boxes import Box
-from vidtext.core.records.spans import Span
-
-OWN_SHARE = 0.5  # of a line's score: with less in text blocks, it only borders on text
+from vidtext.core.records.frames import Frame
+from vidtext.core.records.kinds import Kind
+from vidtext.core.records.paths import Path
 
 
 def seconds(time_s: float) -> float:
@@ -50,12 +51,33 @@ class Segment:
     blocks: tuple[TextBlock, ...]
 
 
+class Span(NamedTuple):
+    """Frames in a row that share one set of block scores. At most the first was `scored`."""
+
+    first_frame: int
+    last_frame: int
+    start_s: float
+    end_s: float
+    scores: Floats
+    scored: bool
+
+
+class Region(NamedTuple):
+    """One line of text. `box` is in fractions of the picture. A line that has no track yet has no `kind` either."""
+
+    box: Box
+    score: float
+    track: int | None
+    kind: Kind | None
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Reading:
     """The smoothed scores of a few frames, and which blocks are text, both in the order of `BLOCKS`."""
 
     span: Span
     is_text: Mask
+    regions: tuple[Region, ...] = ()
 
     @property
     def text_scores(self) -> Floats:
@@ -63,36 +85,30 @@ class Reading:
 
     @property
     def boxes(self) -> tuple[Box, ...]:
-        """Of its lines of text, as fractions of the picture."""
-        look, scores = self.span.look, self.text_scores
-        height, width = look.grey.shape
-        lines = (line for line in look.lines if (line.share * scores).max() > OWN_SHARE * line.score)
-        return tuple(line.box.scaled(1 / width, 1 / height).rounded(4) for line in lines)
+        return tuple(region.box for region in self.regions)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sighting:
-    """One line of text, from its coming to its going. `build_tracks` makes tracks of them.
+    """One piece of text, from its coming to its going. `number` counts a detector's tracks from 1.
 
-    `box` and `line_height` are fractions of the picture. Lines that mostly repeat each other share a `series`.
+    `box`, `path` and `line_height` are fractions of the picture.
     """
 
+    number: int
     start: float
     end: float
     first_frame: int
     last_frame: int
     block_scores: Floats
     box: Box
+    path: Path
     line_height: float
-    moving: bool
     best_time: float
-    sharpness: float
-    series: int
-    number: int = 0  # of the line
-
-    @property
-    def duration_s(self) -> float:
-        return self.end - self.start
+    kind: Kind
+    persistent: bool
+    moving: bool
+    lines: tuple[int, ...] = ()  # the numbers of its latest lines, as in a `Glimpse`
 
     @property
     def score(self) -> float:
@@ -103,4 +119,28 @@ class Sighting:
         return text_blocks(self.block_scores)
 
 
-Event = Reading | TextStart | Segment | Sighting
+@dataclass(frozen=True, slots=True)
+class TrackUpdate:
+    """A track has begun, or turns out to be of another kind, or persistent. Its `Sighting` follows when it ends."""
+
+    so_far: Sighting
+    is_new: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Glimpse:
+    """Where one line of a track is in a frame, for whoever wants its pixels. It holds the source's picture.
+
+    `travel` is how far the letters have moved in all. Like `box`, it is in fractions of the picture. A line can pass
+    to another track, and its latest glimpse, or the track's `Sighting`, has the last word on that.
+    """
+
+    track: int
+    line: int
+    frame: Frame
+    box: Box
+    travel: tuple[float, float]
+    changed_s: float  # when its words last grew or ticked
+
+
+Event = Reading | TextStart | Segment | TrackUpdate | Sighting | Glimpse

@@ -1,29 +1,60 @@
-"""What the detector keeps of a scored frame: its block scores, its lines of text and its brightness."""
+"""What the detector works on: scored frames, and the frames between them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cv2
-import numpy as np
 
-from vidtext.core.lines import find_lines
 from vidtext.core.records.blocks import Floats
 from vidtext.core.records.boxes import Box
-from vidtext.core.records.frames import Pixels
-from vidtext.core.records.scoring import Line, Scores
+from vidtext.core.records.frames import Frame, Pixels
+from vidtext.core.records.scoring import Line
+
+
+class Edge(NamedTuple):
+    """The moment at which a frame comes on screen."""
+
+    frame: int
+    time_s: float
+
+    @classmethod
+    def before(cls, frame: Frame) -> "Edge":
+        return cls(frame.index, frame.time_s)
+
+    @classmethod
+    def after(cls, frame: Frame) -> "Edge":
+        return cls(frame.index + 1, frame.time_s + frame.duration_s)
 
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """A frame without text has no `grey`."""
+    """A scored frame. It holds the network's small input and not the source's picture, so it is cheap to keep."""
 
+    at: Edge
     blocks: Floats
-    lines: list[Line] = field(default_factory=list)
-    grey: Pixels = field(default_factory=lambda: np.zeros((0, 0), np.uint8))
+    lines: list[Line]
+    pixels: Pixels
+    _greys: list[Pixels] = field(default_factory=list)
 
-    def lines_at(self, box: Box) -> list[Line]:
-        return [line for line in self.lines if line.box.overlap(box) > 0.5]
+    @property
+    def bounds(self) -> Box:
+        return Box(0, 0, self.pixels.shape[1], self.pixels.shape[0])
+
+    def fractions(self, box: Box) -> Box:
+        return box.scaled(1 / self.pixels.shape[1], 1 / self.pixels.shape[0])
+
+    def grey(self, halvings: int = 0) -> Pixels:
+        if not self._greys:
+            self._greys.append(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY))
+        while len(self._greys) <= halvings:
+            height, width = (max(1, side // 2) for side in self._greys[-1].shape)
+            self._greys.append(cv2.resize(self._greys[-1], (width, height), interpolation=cv2.INTER_AREA))
+        return self._greys[halvings]
 
 
-def look_at(pixels: Pixels, scores: Scores, least_score: float) -> Look:
-    lines = find_lines(scores, least_score)
-    return Look(scores.blocks, lines, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) if lines else Look(scores.blocks)
+class Stride(NamedTuple):
+    """The frames after one look, up to and with the next. Any that a source left out are simply missing."""
+
+    frames: Sequence[Frame]
+    look: Look

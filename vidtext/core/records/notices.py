@@ -8,9 +8,18 @@ from typing import Literal
 
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.events import TextBlock
+from vidtext.core.records.kinds import Kind
 
-Kind = Literal[
-    "text_start", "text_end", "track_start", "track_persistent", "track_end", "connected", "disconnected", "gap"
+EventName = Literal[
+    "text_start",
+    "text_end",
+    "track_start",
+    "track_kind",
+    "track_persistent",
+    "track_end",
+    "connected",
+    "disconnected",
+    "gap",
 ]
 
 
@@ -21,7 +30,7 @@ class Notice:
     What does not apply to an event is None, and is left out of its JSON.
     """
 
-    event: Kind
+    event: EventName
     stream: str
     time: float
     wall_time: str
@@ -37,6 +46,8 @@ class Notice:
     reason: str | None = None
     dropped_frames: int | None = None
     snapshot: str | None = None
+    track: int | None = None
+    kind: Kind | None = None
 
     def to_json(self) -> str:
         return json.dumps({name: value for name, value in vars(self).items() if value is not None}, default=asdict)

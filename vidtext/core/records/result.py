@@ -1,13 +1,14 @@
 """The result of a scan. Its fields are those of the JSON, which `result.schema.json` describes."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
 
 from vidtext.core.coverage import Summary
 from vidtext.core.records.events import Segment
+from vidtext.core.records.settings import Settings
+from vidtext.core.records.tracks import Track
 from vidtext.core.timing.timeline import Moment
-from vidtext.core.tracking.tracks import Track
 
 FORMAT = "vidtext/1"
 
@@ -62,6 +63,16 @@ class Result:
     segments: list[Segment]
     tracks: list[Track]
     timeline: list[Moment]
+
+    @property
+    def scan_settings(self) -> Settings:
+        return Settings(**{f.name: self.settings[f.name] for f in fields(Settings) if f.name in self.settings})
+
+    @property
+    def chosen_tracks(self) -> list[Track]:
+        """Those of the kinds that its settings ask for."""
+        settings = self.scan_settings
+        return [track for track in self.tracks if settings.counts(track.kind, persistent=False)]
 
     def to_json(self) -> str:
         """A line for each segment, track and moment: small, and still fit to read and to diff."""

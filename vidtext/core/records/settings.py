@@ -1,9 +1,11 @@
 """The options of a scan."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from vidtext.core.records.kinds import KINDS, Kind
 from vidtext.errors import UsageError
 
 TIME_SLACK_S = 0.0015  # Matroska rounds each timestamp to a millisecond
@@ -17,6 +19,15 @@ def parse_area(text: str) -> list[float]:
         raise UsageError(f"an area is four numbers, such as 0,0.8,1,1, not {text}") from None
 
 
+def parse_kinds(given: str | Sequence[str]) -> tuple[str, ...]:
+    """Each string may itself be a list, as in `logo, clock`."""
+    text = given if isinstance(given, str) else " ".join(given)
+    names = [name.removesuffix("s") for name in re.findall(r"[^\s,;]+", text.lower())]
+    if unknown := [name for name in names if name not in KINDS]:
+        raise UsageError(f"a kind is one of {', '.join(KINDS)}, not {unknown[0]}")
+    return tuple(kind for kind in KINDS if kind in names)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """Times are in seconds.
@@ -28,6 +39,7 @@ class Settings:
     every_frame: score each frame, and do not smooth.
     roi, exclude: the areas to look in (none is everywhere) and to leave out, each `(x0, y0, x1, y1)` in fractions.
     ignore_persistent: leave logos, clocks and the like out of the segments. They are still tracks.
+    kind, ignore_kind: the kinds of text that count (none is all), and those that do not. Likewise.
     """
 
     threshold: float | None = None
@@ -38,8 +50,14 @@ class Settings:
     roi: Sequence[Sequence[float]] = ()
     exclude: Sequence[Sequence[float]] = ()
     ignore_persistent: bool = False
+    kind: Sequence[str] = ()
+    ignore_kind: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        for name in "kind", "ignore_kind":
+            object.__setattr__(self, name, parse_kinds(getattr(self, name)))
+        if not any(self.counts(kind, False) for kind in KINDS):
+            raise UsageError("the kinds that are ignored leave none to look for")
         for area in *self.roi, *self.exclude:
             if not (len(area) == 4 and 0 <= area[0] < area[2] <= 1 and 0 <= area[1] < area[3] <= 1):
                 raise UsageError(f"an area is x0,y0,x1,y1 as fractions of the picture, such as 0,0.8,1,1, not {area}")
@@ -61,6 +79,14 @@ class Settings:
     def stride_s(self) -> float:
         """Any text, and any gap, that must be reported holds at least one sample."""
         return 0 if self.every_frame else min(self.shortest_s, self.max_gap)
+
+    @property
+    def leaves_text_out(self) -> bool:
+        return bool(self.ignore_persistent or self.kind or self.ignore_kind)
+
+    def counts(self, kind: Kind | None, persistent: bool) -> bool:
+        wanted = kind in self.kind or not self.kind
+        return wanted and kind not in self.ignore_kind and not (persistent and self.ignore_persistent)
 
     def resolved(self, threshold: float) -> "Settings":
         """With no None left."""

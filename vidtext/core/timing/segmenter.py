@@ -1,13 +1,12 @@
-"""Turns smoothed block scores into segments: hysteresis for each block, then gaps joined and blips dropped."""
+"""Turns readings into segments, with gaps joined and blips dropped."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from vidtext.core.records.blocks import BLOCKS, Floats
-from vidtext.core.records.events import Event, Reading, Segment, TextStart, seconds, text_blocks
+from vidtext.core.records.blocks import Floats
+from vidtext.core.records.events import Event, Reading, Segment, Span, TextStart, seconds, text_blocks
 from vidtext.core.records.settings import TIME_SLACK_S
-from vidtext.core.records.spans import Levels, Span
 
 
 @dataclass
@@ -31,26 +30,22 @@ class Candidate:
 
 
 class Segmenter:
-    def __init__(self, levels: Levels, min_duration_s: float, max_gap_s: float) -> None:
-        self._levels, self._min_duration_s, self._max_gap_s = levels, min_duration_s, max_gap_s
+    def __init__(self, min_duration_s: float, max_gap_s: float) -> None:
+        self._min_duration_s, self._max_gap_s = min_duration_s, max_gap_s
         self._reset()
 
     def _reset(self) -> None:
-        self._is_text = np.zeros(len(BLOCKS), bool)
         self._candidate: Candidate | None = None
         self._text_throughout = True
 
-    def push(self, span: Span) -> list[Event]:
-        self._is_text = span.scores >= np.where(self._is_text, self._levels.low, self._levels.high)
-        reading = Reading(span, self._is_text)
-        if self._is_text.any():
-            return [reading, *self._extend(reading)]
+    def push(self, reading: Reading) -> list[Event]:
+        if reading.is_text.any():
+            return self._extend(reading)
         self._text_throughout = False
-        if self._candidate and span.end_s - self._candidate.last.end_s >= self._max_gap_s - TIME_SLACK_S:
+        if self._candidate and reading.span.end_s - self._candidate.last.end_s >= self._max_gap_s - TIME_SLACK_S:
             ended, self._candidate = self._candidate, None
-            if ended.started:
-                return [reading, ended.segment()]
-        return [reading]
+            return [ended.segment()] if ended.started else []
+        return []
 
     def flush(self) -> list[Event]:
         candidate, fills_input = self._candidate, self._text_throughout

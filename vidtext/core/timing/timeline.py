@@ -1,6 +1,6 @@
 """The score and the text blocks over time, small enough to store with every result."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,7 +8,6 @@ import numpy as np
 
 from vidtext.core.records.events import Reading, Segment, seconds
 from vidtext.core.records.settings import SHORTEST_TEXT_S, TIME_SLACK_S
-from vidtext.core.records.spans import Levels
 
 SCORE_STEP = 0.05
 
@@ -31,43 +30,53 @@ class Moment:
 class Timeline:
     """Text coming or going starts a new moment at once, and a lesser change at most five times a second."""
 
-    def __init__(self, levels: Levels) -> None:
-        self._levels = levels
+    def __init__(self) -> None:
         self._moments: list[Moment] = []
-        self._opening: Reading | None = None
+        self._lines = 0
 
     def add(self, reading: Reading) -> None:
         span = reading.span
         digits = np.ceil(reading.text_scores * 9).astype(np.uint8) + ord("0")
         blocks = digits.tobytes().decode() if reading.is_text.any() else ""
         score = round(float(span.scores.max()), 2)
-        moment = Moment(seconds(span.start_s), seconds(span.end_s), span.first_frame, score, blocks, [span.first_frame])
-        if self._continues(moment, reading):
+        scored = [span.first_frame] * span.scored
+        moment = Moment(seconds(span.start_s), seconds(span.end_s), span.first_frame, score, blocks, scored)
+        if len(reading.regions) == self._lines and self._continues(moment):
             self._moments[-1] = replace(self._moments[-1], end=moment.end)
-            self._moments[-1].scored_frames.append(span.first_frame)
+            self._moments[-1].scored_frames.extend(scored)
         else:
             self._moments.append(moment)
-            self._opening = reading
+        self._lines = len(reading.regions)
 
-    def _continues(self, moment: Moment, reading: Reading) -> bool:
-        if not self._opening:
+    def _continues(self, moment: Moment) -> bool:
+        if not self._moments:
             return False
         last = self._moments[-1]
-        if last.end != moment.start or bool(last.blocks) != bool(moment.blocks):
+        if last.end != moment.start:
             return False
         if last.blocks == moment.blocks and abs(last.score - moment.score) < SCORE_STEP:
             return True
-        recent = last.end - last.start < SHORTEST_TEXT_S - TIME_SLACK_S
-        return recent and not self._levels.differ(self._opening.text_scores, reading.text_scores)
-
-    @property
-    def stretches(self) -> list[tuple[float, float]]:
-        """The times that were scanned without a break."""
-        joins = {moment.start for moment in self._moments} & {moment.end for moment in self._moments}
-        edges = [edge for moment in self._moments for edge in (moment.start, moment.end) if edge not in joins]
-        return list(zip(edges[::2], edges[1::2], strict=True))
+        return last.end - last.start < SHORTEST_TEXT_S - TIME_SLACK_S
 
     def moments(self, segments: Sequence[Segment]) -> list[Moment]:
-        """A blip too short for a segment keeps its score and loses its blocks."""
-        edges = [edge for segment in segments for edge in (segment.first_frame, segment.last_frame + 1)]
-        return [m if bisect_right(edges, m.first_frame) % 2 else replace(m, blocks="") for m in self._moments]
+        """Only those in a segment have blocks. Where its text was hidden or not yet confirmed, they take the next's."""
+        edges = [edge for s in segments for edge in ((s.first_frame, s.start), (s.last_frame + 1, s.end))]
+        frames, times, parts = [frame for frame, _ in edges], [time_s for _, time_s in edges], []
+        for moment in self._moments:
+            for frame, time_s in edges[bisect_right(times, moment.start) : bisect_left(times, moment.end)]:
+                split = bisect_left(moment.scored_frames, frame)
+                parts.append(replace(moment, end=time_s, scored_frames=moment.scored_frames[:split]))
+                moment = replace(moment, start=time_s, first_frame=frame, scored_frames=moment.scored_frames[split:])
+            parts.append(moment)
+        blocks = ""
+        for n, part in reversed(list(enumerate(parts))):
+            blocks = (part.blocks or blocks) if bisect_right(frames, part.first_frame) % 2 else ""
+            parts[n] = replace(part, blocks=blocks)
+        return parts
+
+
+def stretches_of(moments: Sequence[Moment]) -> list[tuple[float, float]]:
+    """The times that were scanned without a break."""
+    joins = {moment.start for moment in moments} & {moment.end for moment in moments}
+    edges = [edge for moment in moments for edge in (moment.start, moment.end) if edge not in joins]
+    return list(zip(edges[::2], edges[1::2], strict=True))

@@ -1,0 +1,51 @@
+"""A track as a result holds it."""
+
+from dataclasses import dataclass
+
+from vidtext.core.records.boxes import Box
+from vidtext.core.records.events import Sighting, seconds
+from vidtext.core.records.kinds import Kind
+from vidtext.core.records.paths import Path, Waypoint, box_at
+
+ONE_ROW_BELOW = 1.5  # line heights
+
+
+@dataclass(frozen=True, slots=True)
+class Track:
+    """One piece of text. `text` is None until it is read.
+
+    `box`, `path` and `line_height` are fractions of the picture. Older results lack the fields that can be None.
+    """
+
+    id: int
+    start: float
+    end: float
+    first_frame: int
+    last_frame: int
+    score: float
+    box: Box
+    persistent: bool
+    moving: bool
+    best_time: float
+    text: str | None = None
+    line_height: float | None = None
+    kind: Kind | None = None
+    path: tuple[Waypoint, ...] | None = None
+
+    @classmethod
+    def of(cls, seen: Sighting, number: int) -> "Track":
+        when = seen.start, seen.end, seen.first_frame, seen.last_frame
+        path = tuple((seconds(time_s), *Box(*box).rounded(4)) for time_s, *box in seen.path)
+        how = seen.score, seen.box.rounded(4), seen.persistent, seen.moving, seen.best_time
+        return cls(number, *when, *how, line_height=round(seen.line_height, 4), kind=seen.kind, path=path)
+
+    @property
+    def waypoints(self) -> Path:
+        return self.path or [(self.start, *self.box), (self.end, *self.box)]
+
+    def box_at(self, time_s: float) -> Box:
+        return box_at(self.waypoints, time_s)
+
+    @property
+    def is_one_row(self) -> bool:
+        return self.box.height < ONE_ROW_BELOW * (self.line_height or 0)
