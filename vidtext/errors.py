@@ -14,6 +14,10 @@ class SourceError(VidtextError):
     """The input is not a readable video or image."""
 
 
+class HopelessError(SourceError):
+    """Trying again will not help."""
+
+
 class ModelError(VidtextError):
     """The model file cannot be used."""
 

@@ -2,9 +2,11 @@
 
 import os
 import re
+import stat
 from urllib.parse import quote, unquote, urlsplit
 
 PIPELINE_PREFIX = "gst:"
+STDIN = "-", "/dev/stdin"
 HIDDEN = "***"
 SCHEME = r"[a-zA-Z][\w+.-]+:"
 LABELS = "(?i:password|passwd|pass|pwd|token|key|auth|secret|signature|sig)="
@@ -26,6 +28,11 @@ SIGNS_OF_A_URL = "|".join(
 
 def is_url(location: str) -> bool:
     return bool(re.match(f"{SCHEME}//", location)) and not os.path.exists(location)
+
+
+def is_pipe(location: str) -> bool:
+    """Whether it can be read only once."""
+    return location in STDIN or (os.path.exists(location) and stat.S_ISFIFO(os.stat(location).st_mode))
 
 
 def public_name(location: str) -> str:

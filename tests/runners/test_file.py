@@ -60,4 +60,4 @@ def test_stopping_keeps_what_was_found_and_ends_the_decoder(clip, scorer):
     stop = threading.Event()
     result = vidtext.scan(clip, scorer=scorer, stop=stop, progress=lambda done_s, _: done_s > 1.99 and stop.set())
     assert (result.status, result.unread, times_of(result)) == ("incomplete", [(2, 4)], TIMES[:1])
-    assert "vidtext-decode" not in [thread.name for thread in threading.enumerate()]
+    assert "vidtext-read" not in [thread.name for thread in threading.enumerate()]

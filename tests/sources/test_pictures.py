@@ -7,8 +7,8 @@ import pytest
 
 from vidtext.core.records.boxes import WHOLE, Box
 from vidtext.core.records.frames import ArrayPicture
+from vidtext.runners.opening import source_at
 from vidtext.sources.pictures import DecodedPicture, Display
-from vidtext.sources.video import Video
 
 FORMATS = "yuv420p", "yuvj420p", "nv12", "yuv422p", "yuv444p", "yuv420p10le", "yuyv422", "gray", "rgb24", "rgba"
 TURNS = (1, 0, 0, 1), (0, 1, -1, 0), (-1, 0, 0, 1)
@@ -63,7 +63,7 @@ def test_planes_of_a_gstreamer_buffer_outlive_it(format):
     source = (
         f"gst:videotestsrc num-buffers=9 pattern=gradient foreground-color=0xffc06030 ! video/x-raw,format={format}"
     )
-    frames = Video(source).read()
+    frames = source_at(source).read()
     picture = next(frames).picture
     assert_agrees_with_its_rgb(picture)
     luma, before = picture.luma(), picture.luma().copy()

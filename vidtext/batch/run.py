@@ -44,6 +44,8 @@ def scan_many(
     start: float = 0,
     end: float | None = None,
     fast: bool = False,
+    stream: int | None = None,
+    every_stream: bool = False,
     model: Location | None = None,
     device: str = "auto",
     nvdec: bool = False,
@@ -62,7 +64,7 @@ def scan_many(
     progress: called with each video's `Outcome`, and the number of videos in all.
     stop: set it to end early. The rows are then only those that were finished.
     """
-    settings, window = settings or Settings(), Window(start, end, fast)
+    settings, window = settings or Settings(), Window(start, end, fast, stream, every_stream)
     window.check(settings)
     outputs = replace(style or Outputs(), paths=suffixes_of(formats), stills=STILLS if stills else None)
     if not deadline >= 1 or (workers is not None and workers < 1) or not 0 <= gpus <= 1:

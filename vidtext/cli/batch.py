@@ -22,7 +22,7 @@ from vidtext.cli.options import (
     window_options,
     with_options,
 )
-from vidtext.cli.scan import EXIT_INCOMPLETE, EXIT_TEXT_FOUND, check_can_vouch
+from vidtext.cli.scan import EXIT_INCOMPLETE, EXIT_TEXT_FOUND, vouching
 from vidtext.cli.terminal import Interruption, progress_display
 from vidtext.core.records.settings import Settings, Window
 from vidtext.exporting.outputs import Outputs
@@ -58,7 +58,7 @@ def batch(
     Exit codes: 0 all complete, 1 could not run, 2 usage, 3 some failed or incomplete, 4 text found, 130 interrupted.
     """
     started, interruption, counts = time.monotonic(), Interruption(), Counter[str]()
-    check_can_vouch(window, fail_on_text)
+    settings, window = vouching(settings, window) if fail_on_text else (settings, window)
 
     from vidtext.batch.run import scan_many
 

@@ -1,8 +1,10 @@
 """The `vidtext` command. Subcommands import what they need when they run, which keeps `--help` quick."""
 
+import errno
 import logging
+import os
 import sys
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
@@ -16,6 +18,8 @@ from vidtext.cli.train import train
 from vidtext.cli.watch import watch
 from vidtext.errors import UsageError, VidtextError
 from vidtext.locations import public_name, without_secrets
+
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 class Discreet(TyperGroup):
@@ -42,8 +46,18 @@ app.command()(train)
 app.add_typer(gst.app, name="gst")
 
 
+def show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"vidtext {version('vidtext')}")
+        raise typer.Exit
+
+
 @app.callback()
-def root() -> None:
+def root(
+    version: Annotated[bool, typer.Option("--version", callback=show_version, help="Show the version.")] = False,
+) -> None:
     """Find when and where text is on screen in video."""
 
 
@@ -56,3 +70,9 @@ def main() -> None:
     except VidtextError as error:
         print(f"vidtext: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try once more, as it exits
+        print(f"vidtext: {error.filename or 'standard output'}: cannot be written: {error.strerror}", file=sys.stderr)
+        sys.exit(1)

@@ -17,7 +17,7 @@ Model = Annotated[Path | None, typer.Option(help="A .safetensors or .onnx model 
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 Nvdec = Annotated[bool, typer.Option("--nvdec", help="Decode on an NVIDIA GPU, which can hide damage.")]
 Threshold = Annotated[float | None, typer.Option(help="The score, from 0 to 1, that means text. Default: the model's.")]
-FailOnText = Annotated[bool, typer.Option("--fail-on-text", help="Exit with 4 if there is any segment.")]
+FailOnText = Annotated[bool, typer.Option("--fail-on-text", help="Exit with 4 if any frame of any stream has text.")]
 Images = Annotated[Path | None, typer.Option(help="The folder that the data's paths start at. Default: its own.")]
 
 
@@ -96,8 +96,9 @@ def window_options(
     start: Annotated[float, duration_option("Scan from here.")] = 0,
     end: Annotated[float | None, duration_option("Scan up to here.")] = None,
     fast: Annotated[bool, typer.Option("--fast", help="Triage: key frames only. Can miss brief text.")] = False,
+    stream: Annotated[int | None, typer.Option(help="Which video stream, from 0. Default: a player's.")] = None,
 ) -> Window:
-    return Window(start, end, fast)
+    return Window(start, end, fast, stream)
 
 
 def style_options(

@@ -49,7 +49,7 @@ def scan(
     Exit codes: 0 complete, 1 unreadable, 2 usage, 3 damaged or cut short, 4 text found, 130 interrupted.
     """
     started, interruption = time.monotonic(), Interruption()
-    check_can_vouch(window, fail_on_text)
+    settings, window = vouching(settings, window) if fail_on_text else (settings, window)
     outputs = replace(style, paths=out or (), stills=stills)
     outputs.check(video)
 
@@ -74,9 +74,11 @@ def scan(
     raise typer.Exit(interruption.exit_code or exit_code(result, fail_on_text))
 
 
-def check_can_vouch(window: Window, fail_on_text: bool) -> None:
-    if window.fast and fail_on_text:
+def vouching(settings: Settings, window: Window) -> tuple[Settings, Window]:
+    """What it takes to say that a video has no text: every frame of every stream, unless one stream is named."""
+    if window.fast:
         raise UsageError("--fast can miss text, so it cannot vouch for a video as --fail-on-text does")
+    return replace(settings, every_frame=True), replace(window, every_stream=window.stream is None)
 
 
 def exit_code(result: "Result", fail_on_text: bool) -> int:

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from threading import Event as Signal
 
@@ -16,9 +17,9 @@ from vidtext.errors import SourceError
 from vidtext.fingerprints import may_be
 from vidtext.locations import public_name
 from vidtext.runners.file import Progress
-from vidtext.sources.decoding import Unread
+from vidtext.runners.opening import source_at
+from vidtext.sources.breaks import Unread
 from vidtext.sources.prefetch import prefetch
-from vidtext.sources.video import Video
 
 SAME_WITHIN_S = 0.01
 
@@ -50,7 +51,8 @@ class Rereading:
 
     def items(self, wanted_s: Sequence[float] = ()) -> Iterator[Frame | Unread]:
         """What the scan saw, and the unread ranges in their place. Given `wanted_s`, other frames may be left out."""
-        result, video = self._result, Video(self.location)
+        result = self._result
+        video = source_at(self.location, stream=result.source.stream if result.source.other_streams else None)
         if not may_be(self.location, result.source.fingerprint):
             raise another_video(self.location)
         unread = [Unread(*times) for times in reversed(result.unread)]
@@ -60,12 +62,16 @@ class Rereading:
             # Between skips a frame's number can be off, and so can any in a fast scan.
             numbered = not wanted_s and not result.settings.get("fast")
             starts = {moment.first_frame: moment.start for moment in result.timeline if numbered}
+            # After damage an earlier version's numbers differ, so there the result's own are taken, by their times.
+            numbers, shift = {start: first for first, start in starts.items() if result.unread}, 0
             with closing(prefetch(video.read(wanted_s or [start_s]), self._stop)) as items:
                 for frame in (item for item in items if isinstance(item, Frame) and seconds(item.time_s) >= start_s):
-                    late_s = abs(frame.time_s - starts.get(frame.index, frame.time_s))
+                    shift = numbers.get(seconds(frame.time_s), frame.index + shift) - frame.index
+                    frame = replace(frame, index=frame.index + shift) if shift else frame
+                    late_s = 0 if numbers else abs(frame.time_s - starts.get(frame.index, frame.time_s))
                     if video.size != (result.source.width, result.source.height) or late_s > SAME_WITHIN_S:
                         raise another_video(self.location)
-                    while unread and unread[-1].start_s < frame.time_s:
+                    while unread and unread[-1].start_s <= seconds(frame.time_s):
                         yield unread.pop()
                     yield frame
                     if self._progress:

@@ -14,8 +14,7 @@ from av.video.reformatter import ColorRange
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import ArrayPicture, Frame, Pixels, Size, Yuv
 from vidtext.gstreamer.gst import Gst, GstVideo
-from vidtext.sources.clock import Clock
-from vidtext.sources.decoding import USUAL_RATE
+from vidtext.sources.clock import USUAL_RATE, Clock
 from vidtext.sources.opening import check_size
 from vidtext.sources.pictures import UPRIGHT, Display, colours_of
 

@@ -12,17 +12,16 @@ import av
 
 from vidtext.core.records.frames import Frame
 from vidtext.core.records.notices import Notice, Status, wall_time
-from vidtext.errors import SourceError
+from vidtext.errors import HopelessError, SourceError
 from vidtext.live.announcer import Announcer
 from vidtext.live.streams import Stream
 from vidtext.locations import PIPELINE_PREFIX, is_url
 from vidtext.sinks.snapshots import Snapshots
-from vidtext.sources.decoding import Unread
-from vidtext.sources.live import Connection
-from vidtext.sources.opening import HopelessError
+from vidtext.sources.breaks import Break, Item, Unread
+from vidtext.sources.source import FrameSource
 
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.25, 10
-JUMP_FROM_S, JUMP_FROM_FRAMES = 1, 4
+LONGEST_UNTOLD_S = 10  # damage that goes on is told in gaps of this length
 RATE_OVER_S = 2
 WORKED_FRAMES = 10  # a connection that gave these is worth trying again at once
 
@@ -33,6 +32,7 @@ class Monitor:
     def __init__(
         self,
         stream: Stream,
+        new_source: Callable[[], FrameSource],
         announcer: Announcer,
         snapshots: Snapshots | None,
         send: Callable[[Notice], None],
@@ -41,13 +41,9 @@ class Monitor:
         self.status = Status(stream.name)
         self.is_closed = Signal()  # nothing is open, though a stalled read may keep the thread for some seconds
         self.is_closed.set()
-        self._stream, self._announcer, self._snapshots, self._send, self._stop = (
-            stream,
-            announcer,
-            snapshots,
-            send,
-            stop,
-        )
+        self._stream, self._new_source, self._announcer = stream, new_source, announcer
+        self._snapshots, self._send, self._stop = snapshots, send, stop
+        self._damage: Unread | None = None  # that has not been told yet
         self._retry = False
         self._recent: deque[Frame] = deque()
         self._next_index, self._end_s, self._ended_at_s = 0, 0.0, time.monotonic()
@@ -72,58 +68,52 @@ class Monitor:
         stream = self._stream
         self._retry = is_url(stream.url) or (stream.url.startswith(PIPELINE_PREFIX) and self.status.connections > 0)
         try:
-            connection = Connection(stream.url, stream.name, stream.transport, self._stop, stack)
-            self._retry = connection.live
+            source = self._new_source()
+            items = source.follow(self._stop, stack)
+            self._retry = source.is_live
             self.is_closed.clear()
-            whole = self._follow(connection)
+            whole = self._follow(source, items)
         except SourceError as error:
             return error
         except av.FFmpegError as error:
             return SourceError(f"{stream.name}: {error.strerror}")
-        if connection.live:
+        if source.is_live:
             return SourceError(f"{stream.name}: the stream ended")
         return None if whole else SourceError(f"{stream.name}: is damaged or cut short")
 
-    def _follow(self, connection: Connection) -> bool:
-        previous, damaged, restarts, usual_s = None, False, 0, 0.0
-        for item in connection.read():
-            if isinstance(item, Unread):
-                damaged = True
-                continue
-            reason, dropped = None, 0
-            if previous is None:
-                away_s = time.monotonic() - self._ended_at_s if self.status.connections else item.time_s
-                first_index, offset_s = self._next_index, self._end_s + away_s - item.time_s
-                reason = "disconnected" if self.status.connections else "damaged" if damaged else None
-            elif damaged:
-                reason = "damaged"
-            elif dropped := item.index - previous.index - 1:
-                reason = "overload"
-            elif connection.live:
-                step_s = item.time_s - previous.time_s
-                if connection.clock.restarts > restarts or step_s > max(JUMP_FROM_S, JUMP_FROM_FRAMES * usual_s):
-                    reason = "timestamp jump"
-                elif item.picture.size != previous.picture.size:
-                    reason = "new resolution"
-                usual_s = step_s
-            previous, damaged, restarts = item, False, connection.clock.restarts
-            frame = replace(item, index=first_index + item.index, time_s=offset_s + item.time_s)
-            self._take(frame, connection.backlog.arrived_epoch_s, reason, dropped)
-            self.status.lag_s = connection.backlog.lag_s
-        return not damaged
+    def _follow(self, source: FrameSource, items: Iterable[Item]) -> bool:
+        """False if it ended in damage."""
+        first_index, offset_s, unread = self._next_index, None, None
+        broken = Break("disconnected") if self.status.connections else None
+        for item in items:
+            if isinstance(item, Break):
+                broken = broken or item
+            elif isinstance(item, Unread):
+                unread = Unread(min(item.start_s, (unread or item).start_s), max(item.end_s, (unread or item).end_s))
+            else:
+                if offset_s is None:
+                    away_s = time.monotonic() - self._ended_at_s if self.status.connections else item.time_s
+                    offset_s = self._end_s + away_s - item.time_s
+                frame = replace(item, index=first_index + item.index, time_s=offset_s + item.time_s)
+                if unread:
+                    start_s = self._damage.start_s if self._damage else offset_s + unread.start_s
+                    self._damage = Unread(start_s, offset_s + unread.end_s)
+                self._take(frame, source.pace.arrived_epoch_s or time.time(), broken)
+                self.status.lag_s, broken, unread = source.pace.lag_s, None, None
+        return not unread
 
-    def _take(self, frame: Frame, arrived_epoch_s: float, gap_reason: str | None, dropped: int) -> None:
-        status, announcer = self.status, self._announcer
-        if gap_reason:
-            self._report(announcer.flush(gap_reason))
+    def _take(self, frame: Frame, arrived_epoch_s: float, broken: Break | None) -> None:
+        status, announcer, damage = self.status, self._announcer, self._damage
+        if broken:
+            self._report(announcer.flush(broken.reason))
         notices = announcer.push(frame, arrived_epoch_s)
         if status.state != "connected":
             status.state, status.error, status.connections = "connected", None, status.connections + 1
             self._send(announcer.notice("connected", frame.time_s))
-        if gap_reason:
-            status.gaps, status.dropped_frames = status.gaps + 1, status.dropped_frames + dropped
-            start_s = round(min(self._end_s, frame.time_s), 6)
-            self._send(announcer.notice("gap", frame.time_s, start=start_s, reason=gap_reason, dropped_frames=dropped))
+        if broken and not (damage and broken.reason == "damaged"):
+            self._tell_gap(min(self._end_s, frame.time_s), frame.time_s, broken)
+        if damage and (damage.end_s <= frame.time_s or damage.end_s - damage.start_s >= LONGEST_UNTOLD_S):
+            self._tell_damage()
         if self._snapshots:
             self._recent.append(frame)
         self._report(notices)
@@ -133,6 +123,16 @@ class Monitor:
             status.frame_rate = (status.frames - self._counted[1]) / since_s
             self._counted = self._ended_at_s, status.frames
 
+    def _tell_damage(self) -> None:
+        if self._damage:
+            self._tell_gap(*self._damage, Break("damaged"))
+        self._damage = None
+
+    def _tell_gap(self, start_s: float, end_s: float, broken: Break) -> None:
+        self.status.gaps += 1
+        self.status.dropped_frames += broken.dropped_frames
+        self._send(self._announcer.notice("gap", end_s, start=round(start_s, 6), **broken._asdict()))
+
     def _report(self, notices: Iterable[Notice]) -> None:
         readings = self._announcer.readings
         if self._snapshots:
@@ -141,12 +141,14 @@ class Monitor:
                 self._recent.popleft()
         self.status.has_text = self._announcer.has_text
         for notice in notices:
-            self._send(notice)
+            unsure = notice.interrupted is False and self._damage and notice.time >= round(self._damage.start_s, 6)
+            self._send(replace(notice, interrupted=True, reason="damaged") if unsure else notice)
 
     def _disconnect(self, error: SourceError | None) -> None:
         status, stopped = self.status, self._stop.is_set()
         cause = "stopped" if stopped else str(error).removeprefix(f"{status.name}: ") if error else None
         self._report(self._announcer.flush(cause))
+        self._tell_damage()
         if status.state == "connected" or not (stopped or cause == status.error):  # a failure that repeats is told once
             notice = self._announcer.notice("disconnected", self._end_s, reason=cause or "finished")
             self._send(replace(notice, wall_time=wall_time(time.time())))

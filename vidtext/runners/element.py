@@ -24,6 +24,7 @@ from vidtext.gstreamer.marks import attach_regions, draw_overlay, message_of
 from vidtext.live.announcer import Announcer
 from vidtext.scorers import open_scorer
 from vidtext.sinks.event_log import EventLog
+from vidtext.sources.breaks import Continuity
 from vidtext.sources.clock import Clock
 
 HELD_STRIDES, HELD_FRAMES = 1.5, 3  # the sampler's stride, the smoother's reach, and their rounding to frames
@@ -85,6 +86,7 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
         answered = bool(GstBase.BaseTransform.do_query(self, direction, query))
         if answered and query.type == Gst.QueryType.LATENCY and self._run:
             live, least_ns, most_ns = query.parse_latency()
+            self._run.is_live = live
             own_ns = round(self._run.delay_s * Gst.SECOND)
             query.set_latency(live, least_ns + own_ns, min(most_ns + own_ns, Gst.CLOCK_TIME_NONE))
         return answered
@@ -129,6 +131,7 @@ class Run:
         self._format: Format | None = None
         self._latest: Reading | None = None
         self._clock, self._index = Clock(0, 0.04), 0
+        self._continuity, self.is_live = Continuity(self._clock), False
         self._held: deque[Frame] = deque()
         self._room = ExitStack()
         self.flow = Gst.FlowReturn.OK
@@ -149,6 +152,7 @@ class Run:
         elif event.type == Gst.EventType.SEGMENT:
             self._break("new segment")
             self._segment, self._clock = event.parse_segment().copy(), Clock(0, 0.04)
+            self._continuity = Continuity(self._clock)
         elif event.type in (Gst.EventType.EOS, Gst.EventType.SEGMENT_DONE):
             self._break(None)
         elif event.type == Gst.EventType.STREAM_START:
@@ -168,6 +172,8 @@ class Run:
             if self._hold:
                 make_room(self._element, self.delay_s, self._room)
         frame, self._index = frame_of(buffer, self._format, self._segment, self._clock, self._index), self._index + 1
+        if self.is_live and (broken := self._continuity.break_before(frame)):
+            self._break(broken.reason)
         if self._hold:
             self._held.append(frame)
             self.flow = Gst.FlowReturn.CUSTOM_SUCCESS  # BaseTransform's "dropped"

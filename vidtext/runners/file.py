@@ -18,12 +18,15 @@ from vidtext.core.records.settings import TIME_SLACK_S, Settings, Window
 from vidtext.core.selection import build_tracks
 from vidtext.core.timing.timeline import Timeline, stretches_of
 from vidtext.cores import usable_cores
-from vidtext.errors import UsageError
+from vidtext.errors import SourceError, UsageError
+from vidtext.locations import is_pipe
+from vidtext.runners.opening import source_at
 from vidtext.scorers import open_scorer
 from vidtext.scorers.devices import gpu_number
-from vidtext.sources.decoding import Unread
+from vidtext.sources.breaks import Break, Item, Unread, joined
+from vidtext.sources.decoding import UndecodableError
 from vidtext.sources.prefetch import prefetch
-from vidtext.sources.video import Video
+from vidtext.sources.source import FrameSource
 
 Progress = Callable[[float, float | None], None]
 
@@ -40,6 +43,8 @@ def scan(
     progress: Progress | None = None,
     stop: Signal | None = None,
     fast: bool = False,
+    stream: int | None = None,
+    every_stream: bool = False,
     threads: int | None = None,
     nvdec: bool = False,
 ) -> Result:
@@ -50,31 +55,58 @@ def scan(
     progress: called with the seconds reached and the seconds to reach, if known.
     stop: set it, from any thread, to get what was found so far, marked incomplete.
     fast: look at key frames only. `run.timing_precision` says how far apart they were.
+    stream: which video stream to scan, from 0. By default, the one that a player shows.
+    every_stream: go on to the other streams until one has text. The result is that one's, or else the first that is
+        incomplete, or else the player's.
     threads: for decoding and for scoring. By default they suit the machine's cores.
     nvdec: decode on the NVIDIA GPU that scores, or on the first one.
     """
-    window = Window(start, end, fast)
+    window = Window(start, end, fast, stream, every_stream)
     window.check(settings or Settings())
     scorer = scorer or open_scorer()
     gpu = gpu_number(scorer.device) if nvdec else None
-    video, stop = Video(os.fspath(path), threads, gpu), stop or Signal()
-    with ExitStack() as stack:
-        scorers = threads or min(usable_cores(), MOST_SCORING_THREADS)
-        pool = stack.enter_context(ThreadPoolExecutor(scorers, "vidtext-score")) if scorers > 1 else None
-        job = Scan(video, scorer, settings, window, pool)
-        for item in stack.enter_context(closing(prefetch(video.read([start] if start else (), fast), stop))):
-            if not job.take(item):
-                break
-            if progress:
-                progress(job.reached_s, job.goal_s)
-        return job.finish(stopped=stop.is_set())
+    location, stop = os.fspath(path), stop or Signal()
+
+    def scan_stream(number: int | None) -> Result:
+        video = source_at(location, stream=number, threads=threads, nvdec_gpu=gpu)
+        with ExitStack() as stack:
+            scorers = threads or min(usable_cores(), MOST_SCORING_THREADS)
+            pool = stack.enter_context(ThreadPoolExecutor(scorers, "vidtext-score")) if scorers > 1 else None
+            job = Scan(video, scorer, settings, window, pool)
+            for item in stack.enter_context(closing(prefetch(video.read([start] if start else (), fast), stop))):
+                if not job.take(item):
+                    break
+                if progress:
+                    progress(job.reached_s, job.goal_s)
+            return job.finish(stopped=stop.is_set())
+
+    result = scan_stream(stream)
+    for other in result.source.other_streams if every_stream else ():
+        if result.segments or (result.unread and stop.is_set()):
+            break
+        if is_pipe(location):
+            raise SourceError(f"{location}: has several video streams, and a pipe cannot be read again for each")
+        try:
+            found = scan_stream(other.number)
+        except EndsTooSoonError:
+            continue
+        except UndecodableError as error:
+            if error.duration_s:
+                raise SourceError(f"{error} (stream {other.number})") from None
+            continue  # a programme that is listed, but off the air
+        result = found if found.segments or (found.unread and not result.unread) else result
+    return result
+
+
+class EndsTooSoonError(UsageError):
+    """There is nothing in the window."""
 
 
 class Scan:
     """Feeds the detector the frames in the window, and gathers what it finds."""
 
     def __init__(
-        self, video: Video, scorer: Scorer, settings: Settings | None, window: Window, pool: Executor | None
+        self, video: FrameSource, scorer: Scorer, settings: Settings | None, window: Window, pool: Executor | None
     ) -> None:
         self._video, self._scorer, self._window = video, scorer, window
         self._start_s, self._end_s = window.start, window.end or math.inf
@@ -93,12 +125,13 @@ class Scan:
         goal_s = min(self._end_s, self._video.stated_s or math.inf)
         return goal_s if goal_s < math.inf else None
 
-    def take(self, item: Frame | Unread) -> bool:
+    def take(self, item: Item) -> bool:
         """False once the window has passed."""
-        if isinstance(item, Unread):
+        if isinstance(item, Break):
             self._close_stretch()
+        elif isinstance(item, Unread):
             self._add_unread(*item)
-            self.reached_s = item.end_s
+            self.reached_s = max(self.reached_s, item.end_s)
         elif item.time_s >= self._end_s - TIME_SLACK_S and (self._opening or self._scanned_frames or self._unread):
             self._open_window()
             self._left_early = True
@@ -117,7 +150,7 @@ class Scan:
         if stopped and not self._left_early:
             self._add_unread(self.reached_s, max(self.reached_s, self._start_s, self.goal_s or 0), even_if_empty=True)
         elif not self._scanned_frames and not self._unread:
-            raise UsageError(
+            raise EndsTooSoonError(
                 f"{video.name}: ends at {seconds(self.reached_s)} s, before the start of {self._start_s} s"
             )
         duration_s = max(self.reached_s, video.stated_s or 0) if stopped or self._left_early else self.reached_s
@@ -126,18 +159,27 @@ class Scan:
         timeline = self._timeline.moments(segments)
         timing = video.frame_rate, seconds(video.first_frame_s)
         precision_s = seconds(self._longest_s) if self._window.fast else None
+        streams = video.stream, [info for number, info in sorted(video.streams.items()) if number != video.stream]
+        unread = joined(self._unread)
         return Result(
             source=Source(
-                video.name, seconds(duration_s), *video.size, self._frames, *timing, video.timecode, video.fingerprint
+                video.name,
+                seconds(duration_s),
+                *video.size,
+                self._frames,
+                *timing,
+                video.timecode,
+                video.fingerprint,
+                *streams,
             ),
             model=ModelId(model.name, model.sha256),
             settings=asdict(settings) | asdict(self._window),
             run=Effort(
                 self._scorer.device, self._scanned_frames, self._detector.scored_frames, precision_s, video.decoder
             ),
-            status="incomplete" if self._unread else "complete",
-            unread=self._unread,
-            summary=summarise(stretches_of(timeline), segments, tracks, settings, self._unread),
+            status="incomplete" if unread else "complete",
+            unread=unread,
+            summary=summarise(stretches_of(timeline), segments, tracks, settings, unread),
             segments=segments,
             tracks=tracks,
             timeline=timeline,
@@ -170,4 +212,4 @@ class Scan:
     def _add_unread(self, start_s: float, end_s: float, even_if_empty: bool = False) -> None:
         start_s, end_s = max(start_s, self._start_s), min(end_s, self._end_s)
         if start_s < end_s or even_if_empty:
-            self._unread.append((seconds(start_s), seconds(max(start_s, end_s))))
+            self._unread[-1:] = joined([*self._unread[-1:], (seconds(start_s), seconds(max(start_s, end_s)))])

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from queue import Empty, Full, Queue
 from threading import Event as Signal
@@ -19,6 +20,7 @@ from vidtext.errors import UsageError
 from vidtext.live.announcer import Announcer
 from vidtext.live.monitor import Monitor
 from vidtext.live.streams import Stream, named
+from vidtext.runners.opening import source_at
 from vidtext.scorers import open_scorer
 from vidtext.sinks.snapshots import DEFAULT_LIMIT_MB, Snapshots
 
@@ -68,7 +70,8 @@ class Watch:
         self._monitors = []
         for stream in streams:
             announcer = Announcer(stream.name, Detector(scorer, stream.settings or settings, live=True))
-            self._monitors.append(Monitor(stream, announcer, snapshots, self._send, self._stopping))
+            new_source = partial(source_at, stream.url, name=stream.name, transport=stream.transport)
+            self._monitors.append(Monitor(stream, new_source, announcer, snapshots, self._send, self._stopping))
         self.statuses = [monitor.status for monitor in self._monitors]
         self._notices = self._run(duration_s, stop)
 

@@ -17,7 +17,7 @@ from vidtext.core.records.frames import Frame
 from vidtext.core.records.result import Result
 from vidtext.sinks.drawing import Painter
 from vidtext.sources.clock import Clock
-from vidtext.sources.opening import open_video
+from vidtext.sources.opening import open_sound
 
 FORMATS = {".mp4": "mp4", ".mkv": "matroska"}
 MP4_SOUND = {"aac", "ac3", "alac", "eac3", "flac", "mp3", "opus"}  # FFmpeg writes more, which few players read
@@ -41,7 +41,7 @@ def write_overlay(
     """A scan of a window gives that window, starting at 0."""
     start_s, end_s = result.timeline[0].start if result.settings["start"] else 0, result.timeline[-1].end
     with ExitStack() as stack:
-        source, _ = stack.enter_context(open_video(location))
+        source = stack.enter_context(open_sound(location))
         out = stack.enter_context(av.open(file, "w", FORMATS[suffix]))
         out.metadata["comment"] = MARK
         video = add_video(out, result)

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from vidtext.core.records.events import seconds
 from vidtext.core.records.frames import Frame
 from vidtext.core.records.result import Result
-from vidtext.sources.decoding import Unread
+from vidtext.sources.breaks import Unread
 
 Row = Iterable[object]
 FORMULA_SIGNS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
@@ -55,10 +55,15 @@ def frame_rows(result: Result, items: Iterable[Frame | Unread]) -> Iterator[Row]
     firsts = [moment.first_frame for moment in result.timeline]
     edges = [edge for segment in result.segments for edge in (segment.first_frame, segment.last_frame + 1)]
     scored = {frame for moment in result.timeline for frame in moment.scored_frames}
+    unread_to_s = 0.0
     for item in items:
         if isinstance(item, Unread):
+            unread_to_s = item.end_s
             yield None, seconds(item.start_s), None, None, "unread"
         else:
             moment, is_text = result.timeline[bisect_right(firsts, item.index) - 1], bisect_right(edges, item.index) % 2
             basis = "measured" if item.index in scored else "carried"
-            yield item.index, seconds(item.time_s), is_text, moment.score, basis
+            if seconds(item.time_s) < unread_to_s and not is_text:  # a damaged frame can show text, but not its absence
+                yield item.index, seconds(item.time_s), None, None, "unread"
+            else:
+                yield item.index, seconds(item.time_s), is_text, moment.score, basis

@@ -50,7 +50,17 @@ def summary(result: Result, elapsed_s: float) -> str:
         lines.append(
             "hint: some text stays on screen, as a logo does; --ignore-persistent leaves it out of the segments"
         )
+    if result.source.other_streams:
+        lines.append(streams_note(result))
     return "\n".join([*lines, unread_note(result)] if result.unread else lines)
+
+
+def streams_note(result: Result) -> str:
+    source = result.source
+    if result.settings.get("every_stream") and not result.segments and not result.unread:
+        return f"no text in any of the {len(source.other_streams) + 1} video streams"
+    others = ", ".join(f"{s.number}" + f" ({s.width}x{s.height})" * bool(s.width) for s in source.other_streams)
+    return f"this is of video stream {source.stream} alone; --stream chooses another: {others}"
 
 
 def unread_note(result: Result) -> str:

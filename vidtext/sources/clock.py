@@ -1,5 +1,6 @@
 """From a stream's timestamps to the times that a player shows."""
 
+USUAL_RATE = 25
 RESTART_S = 0.5  # a longer step back means that the timestamps began again, as in joined recordings
 LEAST_DURATION_S = 0.002  # some muxers write one tick for "unknown"
 

@@ -27,7 +27,7 @@ def stated_seconds(container: InputContainer, stream: VideoStream) -> float | No
 
 
 class Damage:
-    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
+    def __init__(self, container: InputContainer, stream: VideoStream, may_start_late: bool) -> None:
         self._stream = stream
         self._skips_zeros = stream.name.startswith("mpeg")  # these decoders pass over a blanked packet in silence
         self._is_matroska = "matroska" in container.format.name
@@ -40,7 +40,9 @@ class Damage:
         self._skipped = False
         self._previous: av.Packet[Any] | None = None
         self._interval = math.inf
-        self._started = False  # a recording may begin between key frames, and that is no damage
+        self._started = False
+        self._may_start_late = may_start_late  # a recording may begin between key frames, and that is no damage
+        self.started_late = False
         self._spoilt = self._broken_off = False
         self._spoilt_stamps: list[int] = []
         self._latest_stamp = self._resumed_stamp = -math.inf
@@ -55,6 +57,7 @@ class Damage:
             self._next_byte = packet.pos + packet.size
         if packet.stream is self._stream and packet.size:
             self._started |= packet.is_keyframe
+            self.started_late |= not (self._started or self._may_start_late)
             if self._previous and self._lost_since(self._previous, packet):
                 self._spoil_from(self._previous)
                 self._resumed_stamp = packet.pts or -math.inf

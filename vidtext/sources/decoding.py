@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 import av
 from av.container import InputContainer
@@ -11,38 +10,41 @@ from av.format import Flags
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
-from vidtext.core.records.frames import Frame, Size
+from vidtext.core.records.frames import Frame
 from vidtext.errors import SourceError
-from vidtext.sources.clock import Clock
+from vidtext.sources.breaks import Break, Item, Unread
+from vidtext.sources.clock import USUAL_RATE, Clock
 from vidtext.sources.damage import LOOK_AHEAD_PACKETS, Damage, stated_seconds
+from vidtext.sources.numbering import Numbering, Packet
 from vidtext.sources.opening import SIZE_LIMIT, check_size
 from vidtext.sources.pictures import DecodedPicture, Display
-from vidtext.sources.skipping import Packet, Skipped
+from vidtext.sources.skipping import Skipped
 
-USUAL_RATE = 25
 DECODE_ORDER_FORMATS = {"avi", "asf"}  # these store no presentation times
 HIDDEN_FRAME_CODECS = {"vp8"}  # not every packet is a frame
+BRIDGED_S = 0.25  # text is taken to go on through a loss this short
 
 
-class Unread(NamedTuple):
-    start_s: float
-    end_s: float
+class UndecodableError(SourceError):
+    def __init__(self, message: str, duration_s: float = 0) -> None:
+        super().__init__(message)
+        self.duration_s = duration_s
 
 
 class Decoder:
-    """`size` and `first_frame_s` are known once a frame has come. `stated_s` is the header's, and may be wrong."""
+    """Frames keep their numbers whichever are left out, by `Skipped` or by the codec's `skip_frame`."""
 
-    def __init__(self, container: InputContainer, stream: VideoStream, name: str) -> None:
+    def __init__(self, container: InputContainer, stream: VideoStream, name: str, may_start_late: bool = True) -> None:
         self._stream, self._name = stream, name
-        self.stated_s = stated_seconds(container, stream)
+        self._stated_s = stated_seconds(container, stream)
         self.frame_rate = float(stream.guessed_rate or USUAL_RATE)
-        self.size: Size = 0, 0
-        self.first_frame_s = 0.0
         self._start_s = None if container.start_time is None else container.start_time / av.time_base
         self._tick_s = float(stream.time_base or 0)
         self._use_dts = container.format.name in DECODE_ORDER_FORMATS
         self.clock = Clock(self._start_s, 1 / self.frame_rate)
-        self._damage = Damage(container, stream)
+        self._damage = Damage(container, stream, may_start_late)
+        self._numbering, self._packets = Numbering(), 0
+        self._codec_aspect = 0.0
         self._display: Display | None = None
         flags = Flags(container.format.flags)
         self.can_skip = not (self._use_dts or Flags.no_timestamps in flags or stream.name in HIDDEN_FRAME_CODECS)
@@ -75,48 +77,53 @@ class Decoder:
                 self._damage.see_packet(packet)
             yield packet
 
-    def frames(self, packets: Iterable["Packet | Skipped"]) -> Iterator[Frame | Unread]:
+    def frames(self, packets: Iterable["Packet | Skipped"]) -> Iterator[Item]:
+        """Damaged frames come too, since a player shows them, each after the range that it leaves unread."""
         stream, damage = self._stream, self._damage
-        read_to_s = end_s = 0.0
-        in_damage, delay, duration_s = False, 0, 1 / self.frame_rate
-        for index, frame in self._numbered(packets):
-            if self._use_dts and not index:
+        end_s, duration_s, delay, was_spoilt = 0.0, 1 / self.frame_rate, 0, False
+        for frame in self._decoded(packets):
+            if isinstance(frame, Break):
+                yield frame
+                continue
+            if self._use_dts and not self._display:
                 delay = (frame.dts or 0) - (stream.start_time or 0)  # the frames that the decoder holds back
             stamp = frame.dts and frame.dts - delay if self._use_dts else frame.pts
             if damage.is_stale(frame):
                 continue
             stamp_s = None if stamp is None else stamp * self._tick_s
             time_s, duration_s = self.clock.place(stamp_s, frame.duration * self._tick_s)
-            if not end_s:
-                self.first_frame_s = time_s
-            end_s = time_s + duration_s
-            if damage.spoils(frame):
-                in_damage = True
-                continue
-            if in_damage and time_s > read_to_s:
-                yield Unread(read_to_s, time_s)
-            in_damage, read_to_s = False, end_s
+            spoilt, was_spoilt = damage.spoils(frame), was_spoilt or (damage.started_late and not self._display)
+            if (spoilt or was_spoilt) and time_s - end_s > BRIDGED_S:
+                yield Break("damaged")
+            if spoilt or (was_spoilt and time_s > end_s):
+                yield Unread(min(end_s, time_s), time_s + duration_s * spoilt)
+            index = self._numbering.number(frame.pts, spoilt or was_spoilt)
             yield Frame(index, time_s, duration_s, self._picture(frame))
+            end_s, was_spoilt = time_s + duration_s, spoilt
         if not self._display:
             cause = "" if stream.cctx.width else f": it is damaged, or over the limit of {SIZE_LIMIT}"
-            raise SourceError(f"{self._name}: no frame of it can be decoded{cause}")
+            raise UndecodableError(f"{self._name}: no frame of it can be decoded{cause}", self._packets * duration_s)
         if damage.ends_badly(duration_s):
-            yield Unread(read_to_s, max(end_s, self.stated_s or 0, read_to_s + duration_s))
+            yield Break("damaged")
+            yield Unread(end_s, max(self._stated_s or 0, end_s + duration_s * (not was_spoilt)))
 
-    def _numbered(self, packets: Iterable["Packet | Skipped"]) -> Iterator[tuple[int, VideoFrame]]:
-        count, holds_frames = 0, False
+    def _decoded(self, packets: Iterable["Packet | Skipped"]) -> Iterator[VideoFrame | Break]:
+        codec, holds_frames = self._stream.cctx, False
         for packet in packets:
-            skip = isinstance(packet, Skipped)
-            if holds_frames or not skip:
-                frames = self._decode(None if isinstance(packet, Skipped) else packet)
-                yield from enumerate(frames, count)
-                count += len(frames)
             if isinstance(packet, Skipped):
-                self._stream.cctx.flush_buffers()
+                yield from self._decode(None) if holds_frames else ()
+                codec.flush_buffers()
                 self._damage.forget_before(packet.resume_stamp)
-                count += packet.frames
-            holds_frames = not skip
-        yield from enumerate(self._decode(None), count)
+                self._numbering.see_skip(packet.frames)
+                if packet.for_overload:
+                    yield Break("overload", packet.frames)
+            else:
+                self._packets += 1
+                if self.can_skip:
+                    self._numbering.see_packet(packet, may_be_left_out=codec.skip_frame != "DEFAULT")
+                yield from self._decode(packet)
+            holds_frames = not isinstance(packet, Skipped)
+        yield from self._decode(None)
 
     def _decode(self, packet: "Packet | None") -> list[VideoFrame]:
         """None drains the decoder."""
@@ -127,11 +134,16 @@ class Decoder:
             return []
 
     def _picture(self, frame: VideoFrame) -> DecodedPicture:
-        if not self._display or self._display.key != (frame.width, frame.height, frame.format.name):
-            # The container's aspect overrules the codec's, but it speaks of the first size only.
-            aspect = (self._stream.cctx if self._display else self._stream).sample_aspect_ratio
-            display = Display(frame, float(aspect or 1))
-            check_size(*display.size, self._name)
-            self.size = self.size if self._display else display.size
-            self._display = display
+        # The codec tells the aspect of the frame that it decoded last, which may be shown a little after this one.
+        aspect = (
+            float(self._stream.cctx.sample_aspect_ratio or 1)
+            if frame.key_frame or not self._display
+            else self._codec_aspect
+        )
+        key = frame.width, frame.height, frame.format.name
+        if not self._display or self._display.key != key or aspect != self._codec_aspect:
+            # The container's aspect overrules the codec's, but it speaks of the first frames only.
+            self._codec_aspect = aspect
+            self._display = Display(frame, aspect if self._display else float(self._stream.sample_aspect_ratio or 1))
+            check_size(*self._display.size, self._name)
         return DecodedPicture(frame, self._display)

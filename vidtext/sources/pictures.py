@@ -16,6 +16,9 @@ Turn = tuple[int, ...]  # (a, b, c, d) takes a stored (x, y) to (a x + c y, b x 
 
 LUMA_SHARES = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # BT.709 and BT.2020, by FFmpeg's codes
 BT601_SHARES = 0.299, 0.114
+BT601, BT2020 = 6, 9
+# FFmpeg's scaler refuses every other matrix. The nearest one gets the brightness right, and the hues roughly.
+MATRICES = {code: code for code in (0, 1, 2, 4, 5, 6, 7)} | dict.fromkeys(range(9, 16), BT2020)
 UPRIGHT = 1, 0, 0, 1
 PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (410, 411, 420, 422, 440, 444)}
 BEHIND_TRANSPARENT = 128  # grey shows both black and white lettering
@@ -26,9 +29,14 @@ def turn_of(frame: VideoFrame) -> Turn:
     return struct.unpack("2i4x2i16x", bytes(matrix)) if matrix else UPRIGHT
 
 
+def convertible(frame: VideoFrame) -> VideoFrame:
+    frame.colorspace = MATRICES.get(frame.colorspace, BT601)
+    return frame
+
+
 def colours_of(frame: VideoFrame) -> YuvColours:
     full_range = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
-    return YuvColours(*LUMA_SHARES.get(frame.colorspace, BT601_SHARES), full_range)
+    return YuvColours(*LUMA_SHARES.get(convertible(frame).colorspace, BT601_SHARES), full_range)
 
 
 class Scalers(threading.local):
@@ -55,6 +63,9 @@ class Display:
         self._has_alpha = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)
 
     def rgb(self, frame: VideoFrame, size: Size) -> Pixels:
+        frame = convertible(frame)
+        if frame.format.name == "nv12":  # so that it gives exactly what the same picture in three planes does
+            frame = scalers.flattener.reformat(frame, format="yuv420p", threads=1)
         if frame.format.name == "yuv420p" and size != self.size:  # two steps take two thirds of the time of one
             frame = scalers.shrinker.reformat(frame, *self._turned(size), interpolation="AREA", threads=1)
         layout = "rgba" if self._has_alpha else "rgb24"
@@ -71,7 +82,7 @@ class Display:
         if frame.format.name not in PLANAR and frame.format.name != "nv12":
             if self._has_alpha or frame.format.is_rgb:
                 return ArrayPicture(self.rgb(frame, self._turned((frame.width, frame.height))))
-            frame = scalers.flattener.reformat(frame, format="yuv420p", threads=1)
+            frame = scalers.flattener.reformat(convertible(frame), format="yuv420p", threads=1)
         depths = (1, 2) if frame.format.name == "nv12" else (1, 1, 1)
         stored: list[Pixels] = [
             np.ndarray((plane.height, plane.width, depth), np.uint8, memoryview(plane), 0, (plane.line_size, depth, 1))

@@ -4,11 +4,10 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, takewhile
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-import av
+from vidtext.sources.numbering import Packet, frames_among, frames_in
 
-Packet: TypeAlias = "av.Packet[Any]"
 TimeOf = Callable[[Packet], float]  # infinite if the packet has no timestamp
 
 HELD_BYTES = 64 * 2**20  # a longer group of pictures is decoded after all
@@ -23,17 +22,18 @@ class Skipped(NamedTuple):
 
     frames: int
     resume_stamp: int | None = None
+    for_overload: bool = False  # and not because they were not wanted
 
 
 def leading_to(times_s: Iterable[float], packets: Iterator[Packet], time_of: TimeOf) -> Iterator["Packet | Skipped"]:
     """What it takes to decode the frames on screen at these times, and everything after the last of them."""
     wanted, held, held_bytes = sorted(times_s), list(islice(packets, OPENING_PACKETS)), 0
-    skipped, key_s, resumed_s, resume_stamp = 0, -math.inf, -math.inf, None
+    skipped, key_s, resumed_s, resume_stamp = 0.0, -math.inf, -math.inf, None
 
     def release() -> Iterator["Packet | Skipped"]:
         nonlocal skipped, held_bytes
         if skipped:
-            yield Skipped(skipped, resume_stamp)
+            yield Skipped(round(skipped), resume_stamp)
         for time_s in map(time_of, held):
             del wanted[bisect_left(wanted, time_s - SAME_WITHIN_S) : bisect_right(wanted, time_s + SAME_WITHIN_S)]
         yield from held
@@ -48,10 +48,10 @@ def leading_to(times_s: Iterable[float], packets: Iterator[Packet], time_of: Tim
         if packet.is_keyframe:
             key_s = time_s
             if held and wanted and skipped < MOST_SKIPPED and time_s <= wanted[0] + SAME_WITHIN_S:
-                skipped += sum(not packet.is_discard for packet in held)
+                skipped += frames_among(held)
                 held, held_bytes, resumed_s, resume_stamp = [], 0, time_s, packet.pts
         if time_s < resumed_s:  # shown before the key frame, and predicted from what was skipped
-            skipped += not packet.is_discard
+            skipped += frames_in(packet)
             continue
         held.append(packet)
         held_bytes += packet.size
@@ -69,11 +69,11 @@ def key_frames(packets: Iterator[Packet], time_of: TimeOf) -> Iterator["Packet |
     def release(following: "Packet | None") -> Iterator["Packet | Skipped"]:
         key, *rest = held
         leading = list(takewhile(lambda packet: time_of(packet) < time_of(key), rest))
-        yield Skipped(sum(not packet.is_discard for packet in leading))
+        yield Skipped(frames_among(leading))
         if following:
             shown = [packet for packet in held[len(leading) + 1 :] if not packet.is_discard]
             key.duration = (key.duration or 0) * (1 + len(shown))  # the clock needs it where timestamps begin again
-            yield from (key, Skipped(len(shown)))
+            yield from (key, Skipped(frames_among([key, *shown]) - 1))
         else:
             yield from (key, *rest[len(leading) :])
 

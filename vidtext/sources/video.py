@@ -1,62 +1,172 @@
-"""Reads a video once, from start to end."""
+"""Whatever FFmpeg reads, as a source of frames."""
 
 import re
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from threading import Event
 
 from av.container import InputContainer
+from av.video.stream import VideoStream
 
-from vidtext.core.records.frames import Frame, Size
+from vidtext.core.records.frames import Frame
+from vidtext.errors import SourceError, UsageError
 from vidtext.fingerprints import fingerprint
-from vidtext.locations import PIPELINE_PREFIX, public_name
+from vidtext.locations import is_url, public_name
+from vidtext.sources import live
+from vidtext.sources.breaks import Break, Item, Unread
 from vidtext.sources.credit import Credit
-from vidtext.sources.decoding import USUAL_RATE, Decoder, Unread
-from vidtext.sources.opening import open_video
-from vidtext.sources.skipping import Packet, Skipped, key_frames, leading_to
+from vidtext.sources.damage import stated_seconds
+from vidtext.sources.decoding import Decoder, UndecodableError
+from vidtext.sources.numbering import Packet
+from vidtext.sources.opening import NETWORK_TIMEOUT_S, Input, prepare_decoder
+from vidtext.sources.pages import pages_of
+from vidtext.sources.prefetch import Reader
+from vidtext.sources.skipping import Skipped, key_frames, leading_to
+from vidtext.sources.source import FrameSource
+from vidtext.sources.streams import described, shown_by_players, video_streams
 
 
-class Video:
-    """The attributes are filled in as `read` goes. `stated_s` is the header's duration, which may be wrong."""
+class Video(FrameSource):
+    """`stream` is a number among its video streams, by default the one that a player shows. `transport` is RTSP's."""
 
-    def __init__(self, location: str, threads: int | None = None, nvdec_gpu: int | None = None) -> None:
-        self.name, self.fingerprint = public_name(location), fingerprint(location)
-        self.size: Size = 0, 0
-        self.stated_s: float | None = None
-        self.frame_rate, self.first_frame_s = float(USUAL_RATE), 0.0
-        self.timecode: str | None = None
+    def __init__(
+        self,
+        location: str,
+        threads: int | None = None,
+        nvdec_gpu: int | None = None,
+        *,
+        stream: int | None = None,
+        name: str = "",
+        transport: str = "tcp",
+    ) -> None:
+        super().__init__(name or public_name(location))
+        self.fingerprint = fingerprint(location)
         self._location, self._threads, self._nvdec_gpu = location, threads, nvdec_gpu
-        self.decoder: str | None = None
+        self._asked_stream, self._transport = stream, transport
+        self._frames, self._reached_s = 0, 0.0
 
-    def read(self, wanted_s: Sequence[float] = (), fast: bool = False) -> Generator[Frame | Unread]:
-        """May leave out frames before the last of `wanted_s`, but for those on screen then. `fast` keeps key frames."""
-        if self._location.startswith(PIPELINE_PREFIX):
-            yield from self._read_pipeline()
-            return
-        with open_video(self._location, self._threads, nvdec_gpu=self._nvdec_gpu) as (container, stream):
-            decoder = Decoder(container, stream, self.name)
-            self.stated_s, self.frame_rate = decoder.stated_s, decoder.frame_rate
-            self.timecode = start_timecode(container)
-            packets = decoder.packets(container.demux())
-            chosen: Iterable[Packet | Skipped] = packets
-            if fast and decoder.can_skip:
-                chosen = key_frames(packets, decoder.time_of)
-            elif wanted_s and decoder.can_aim:
-                chosen = leading_to(wanted_s, packets, decoder.time_of)
-            credit = Credit(stream.cctx)
-            for item in decoder.frames(chosen):
-                self.size, self.first_frame_s = decoder.size, decoder.first_frame_s
+    def read(self, wanted_s: Sequence[float] = (), fast: bool = False) -> Generator[Item]:
+        with ExitStack() as stack:
+            opened = Input(self._location, self.name, stack, nvdec_gpu=self._nvdec_gpu, variant=self._asked_stream)
+            yield from self._items(opened, wanted_s, fast)
+
+    def follow(self, stop: Event, stack: ExitStack) -> Iterator[Item]:
+        location = self._location
+        always_live = is_url(location) and location.lower().startswith(live.ALWAYS_LIVE)
+        options = live.RTSP_OPTIONS | {"rtsp_transport": self._transport} if location[:4].lower() == "rtsp" else {}
+        timeout_s = live.SILENCE_S if always_live else NETWORK_TIMEOUT_S
+        opened = Input(location, self.name, stack, options, timeout_s, variant=self._asked_stream, whole=False)
+        self.is_live = always_live or (is_url(location) and not opened.container.duration)
+        if not self.is_live:
+            reader = stack.enter_context(closing(Reader(self._items(opened))))
+            return (item for item in reader.take(stop) if item is not None)
+        if not (stream := self._choose(opened, opened.container)):
+            raise self._no_video(opened)
+        return live.Connection(opened.container, stream, self.name, self.pace, stack).read(stop)
+
+    def _items(self, opened: Input, wanted_s: Sequence[float] = (), fast: bool = False) -> Generator[Item]:
+        """Of all the parts, end to end, and then what is known to be lacking."""
+        missing, failure = opened.playlist.missing if opened.playlist else [], None
+        self.timecode = start_timecode(opened.container)
+        self.stated_s = (opened.container.duration or 0) / 1e6 or None
+        for number, container in enumerate(opened.parts()):
+            if number:
+                yield Break("joined")
+            if container and not (stream := self._choose(opened, container)):
+                self._reached_s += seconds_in(container) if container.format.name == "mpegts" else 0
+                continue
+            try:
+                if not container or not stream:
+                    raise UndecodableError(f"{self.name}: no frame of it can be decoded")
+                if container is opened.container:
+                    self.stated_s = stated_seconds(container, stream)
+                for item in self._part(container, stream, missing, wanted_s, fast, is_first=not number):
+                    while missing and missing[0].start_s < self._reached_s:
+                        yield missing.pop(0)
+                    yield item
+            except UndecodableError as error:
+                failure = error
+                yield from self._unread_to(self._reached_s + error.duration_s)
+        if not self._frames:
+            raise (opened.playlist and opened.playlist.failure) or failure or self._no_video(opened)
+        if missing or opened.ends_early(self._reached_s):
+            yield Break("damaged")
+            yield from missing
+            if opened.ends_early(self._reached_s):
+                yield from self._unread_to(self.stated_s or 0)
+
+    def _part(
+        self,
+        container: InputContainer,
+        stream: VideoStream,
+        missing: list[Unread],
+        wanted_s: Sequence[float],
+        fast: bool,
+        is_first: bool,
+    ) -> Iterator[Item]:
+        first_index, offset_s = self._frames, self._reached_s
+        for lost in missing:  # FFmpeg counts from the first segment that is there
+            offset_s = lost.end_s if lost.start_s <= offset_s else offset_s
+        decoder, credit = Decoder(container, stream, self.name, may_start_late=is_first), Credit(stream.cctx)
+        demuxed: Iterable[Packet] = container.demux()
+        if container.format.name in ("tiff_pipe", "image2") and stream.name == "tiff":
+            demuxed = (page for packet in demuxed for page in pages_of(packet))
+        packets = decoder.packets(demuxed)
+        chosen: Iterable[Packet | Skipped] = packets
+        if fast and decoder.can_skip:
+            chosen = key_frames(packets, decoder.time_of)
+        elif wanted_s and decoder.can_aim:
+            chosen = leading_to(wanted_s, packets, decoder.time_of)
+        for item in decoder.frames(chosen):
+            if isinstance(item, Frame):
+                if first_index or offset_s:
+                    item = replace(item, index=first_index + item.index, time_s=offset_s + item.time_s)
+                if not self._frames:
+                    self.size, self.first_frame_s, self.frame_rate = item.picture.size, item.time_s, decoder.frame_rate
+                self._frames, self._reached_s = item.index + 1, item.time_s + item.duration_s
                 self.decoder = credit.after_frame()
-                yield item
+            elif isinstance(item, Unread):
+                item = Unread(offset_s + item.start_s, offset_s + item.end_s)
+                self._reached_s = item.end_s
+            yield item
 
-    def _read_pipeline(self) -> Generator[Frame | Unread]:
-        from vidtext.gstreamer.pipeline import Pipeline
+    def _unread_to(self, end_s: float) -> Iterator[Unread]:
+        start_s, self._reached_s = self._reached_s, max(end_s, self._reached_s + 1 / self.frame_rate)
+        yield Unread(start_s, self._reached_s)
 
-        self.decoder = "GStreamer"
-        with Pipeline(self._location) as pipeline:
-            for frame in pipeline.frames():
-                if not frame.index:
-                    self.size, self.first_frame_s = frame.picture.size, frame.time_s
-                    self.stated_s, self.frame_rate = pipeline.stated_s, pipeline.frame_rate
-                yield frame
+    def _choose(self, opened: Input, container: InputContainer) -> VideoStream | None:
+        """The stream to decode, if this part has it."""
+        streams, number = video_streams(container, self.name), self._asked_stream
+        if opened.playlist and len(variants := opened.playlist.variants) > 1:
+            self.stream, self.streams = opened.playlist.variant, dict(enumerate(variants))
+            number = None if number in (None, self.stream) else len(streams)
+        else:
+            if number is not None or (streams and not self._frames):
+                self.stream = shown_by_players(streams) if number is None else number
+            self.streams = {n: described(n, stream) for n, stream in enumerate(streams)} | self.streams
+            number = self.stream if self.stream < len(streams) else number
+        if (number or 0) >= len(streams):
+            return None
+        stream = streams[shown_by_players(streams) if number is None else number]
+        prepare_decoder(stream, self.name, self._threads)
+        return stream
+
+    def _no_video(self, opened: Input) -> SourceError | UsageError:
+        if self.streams and self._asked_stream is not None and self._asked_stream not in self.streams:
+            return UsageError(
+                f"{self.name}: has no stream {self._asked_stream}, only {', '.join(map(str, self.streams))}"
+            )
+        return SourceError(
+            f"{self.name}: has no video" + (", only cover art" if opened.container.streams.video else "")
+        )
+
+
+def seconds_in(container: InputContainer) -> float:
+    """Reads it to its end."""
+    ends_s = (float((p.pts + (p.duration or 0)) * p.time_base) for p in container.demux() if p.pts is not None)
+    start_s = (container.start_time or 0) / 1e6
+    return max(ends_s, default=start_s) - start_s
 
 
 def start_timecode(container: InputContainer) -> str | None:

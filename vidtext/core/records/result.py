@@ -1,7 +1,7 @@
 """The result of a scan. Its fields are those of the JSON, which `result.schema.json` describes."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal
 
 from vidtext.core.coverage import Summary
@@ -11,6 +11,16 @@ from vidtext.core.records.tracks import Track
 from vidtext.core.timing.timeline import Moment
 
 FORMAT = "vidtext/1"
+
+
+@dataclass(frozen=True)
+class VideoStreamInfo:
+    """`number` counts the input's video streams from 0. The size is as stored, and 0 if unknown."""
+
+    number: int
+    codec: str | None
+    width: int
+    height: int
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,8 @@ class Source:
     first_frame_time: float
     timecode: str | None
     fingerprint: str | None = None
+    stream: int | None = None
+    other_streams: list[VideoStreamInfo] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -50,7 +62,7 @@ class Effort:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """`unread` lists the `(start, end)` ranges about which nothing is known."""
+    """`unread` lists the `(start, end)` ranges that were lost or damaged, and may hold more text than was found."""
 
     format: str = FORMAT
     source: Source

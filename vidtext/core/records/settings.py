@@ -95,14 +95,21 @@ class Settings:
 
 @dataclass(frozen=True)
 class Window:
-    """Which of a file's frames to look at: those between two times, or with `fast` only the key frames there."""
+    """Which of a file's frames to look at: those between two times, or with `fast` only the key frames there.
+
+    They are those of one video `stream`, by default the one that a player shows, unless `every_stream` is set.
+    """
 
     start: float = 0
     end: float | None = None
     fast: bool = False
+    stream: int | None = None
+    every_stream: bool = False
 
     def check(self, settings: Settings) -> None:
         if not 0 <= self.start < (math.inf if self.end is None else self.end):
             raise UsageError(f"the start is 0 or more and before the end, not {self.start} with an end of {self.end}")
+        if self.stream is not None and (self.stream < 0 or self.every_stream):
+            raise UsageError(f"give either a stream's number, from 0, or every stream, not stream {self.stream}")
         if self.fast and settings.every_frame:
             raise UsageError("a fast scan looks at key frames only, so it cannot score every frame")
