@@ -13,9 +13,10 @@ pipeline.get_by_name("file").props.location = sys.argv[1]
 pipeline.set_state(Gst.State.PLAYING)
 wanted = Gst.MessageType.ELEMENT | Gst.MessageType.EOS | Gst.MessageType.ERROR
 while (message := pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE, wanted)).type == Gst.MessageType.ELEMENT:
-    fields = message.get_structure()
-    if message.has_name("vidtext") and fields.get_string("event").startswith("text_"):
-        print(fields.get_string("event"), fields.get_value("stream-time") / Gst.SECOND)
+    if message.has_name("vidtext"):
+        fields = message.get_structure()
+        track = [fields["track"], fields["kind"]] if fields.has_field("track") else []
+        print(fields["event"], fields["stream-time"] / Gst.SECOND, *track)
 pipeline.set_state(Gst.State.NULL)
 if message.type == Gst.MessageType.ERROR:
     sys.exit(message.parse_error()[0].message)

@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import time
-from itertools import count, takewhile
 from types import SimpleNamespace
 
 import av
@@ -48,10 +47,6 @@ def play(description, on_sample=None, sink=""):
 
 def decoded(clip):
     return f"filesrc location={clip} ! decodebin ! videoconvert"
-
-
-def regions_on(buffer):
-    return list(takewhile(bool, (GstVideo.buffer_get_video_region_of_interest_meta_id(buffer, n) for n in count())))
 
 
 def pictures_and_regions(description):
@@ -111,11 +106,6 @@ def test_the_rtsp_example(installed, camera, tmp_path):
     assert [end - start for start, end in spans_of(notices_in(events))] == pytest.approx([0.56, 0.6], abs=0.1)
 
 
-def test_the_bus_example(clip):
-    lines = subprocess.check_output([sys.executable, EXAMPLES / "read_bus.py", clip], text=True).splitlines()
-    assert lines == [line for start, end in TIMES for line in (f"text_start {start}", f"text_end {end}")]
-
-
 @pytest.mark.parametrize("layout", ["I420", "NV12", "RGB", "xBGR"])
 def test_any_layout_and_stride_is_marked_on_the_right_frames_and_otherwise_left_alone(clip, layout):
     source = f"{decoded(clip)} ! videoscale ! video/x-raw,format={layout},width=633,height=357,pixel-aspect-ratio=1/1"
@@ -130,11 +120,52 @@ def test_any_layout_and_stride_is_marked_on_the_right_frames_and_otherwise_left_
     assert redder[..., 0].sum() > 0 > redder[..., 1].sum()
 
 
-def test_each_region_of_a_frame_has_its_own_id(tmp_path):
-    cues, tops = [Cue(0, 20, "Up at the top", y=0.1), Cue(0, 20, "Down at the foot")], []
-    clip = write_clip(tmp_path / "two.mp4", (draw_frame(n, cues) for n in range(20)))
-    play(f"{decoded(clip)} ! vidtext hold=true", lambda s, _: tops.append([r.y for r in regions_on(s.get_buffer())]))
-    assert len(tops) == 20 and all(sorted(y // 180 for y in frame) == [0, 1] for frame in tops)
+@pytest.fixture(scope="module")
+def logo_and_subtitle(tmp_path_factory):
+    """The subtitle is on frames 40 to 69."""
+    cues = [Cue(0, 79, "HILL TV", x=0.9, y=0.08, size=0.06), Cue(40, 69, "We set out before the sun was up.")]
+    return write_clip(tmp_path_factory.mktemp("two") / "two.mp4", (draw_frame(n, cues) for n in range(80)))
+
+
+def test_the_regions_example_gives_each_line_its_track_kind_and_score(logo_and_subtitle):
+    printed = subprocess.check_output([sys.executable, EXAMPLES / "read_regions.py", logo_and_subtitle], text=True)
+    rows = [line.split() for line in printed.splitlines()]
+    assert [row[1:3] for row in rows if row[0] == "2.40"] == [["1", "logo"], ["2", "subtitle"]]
+    assert [round(25 * float(row[0])) for row in rows if row[1] == "2"] == list(range(40, 70))
+    assert len(rows) == 80 + 30 and all(0.5 < float(row[3]) <= 1 for row in rows)
+
+
+def test_the_bus_example_names_each_track_and_its_kind(logo_and_subtitle):
+    lines = subprocess.check_output(
+        [sys.executable, EXAMPLES / "read_bus.py", logo_and_subtitle], text=True
+    ).splitlines()
+    assert lines[0] == "text_start 0.0" and "text_end 3.2" in lines
+    assert [line for line in lines if "track_end" in line] == ["track_end 2.8 2 subtitle", "track_end 3.2 1 logo"]
+
+
+@pytest.mark.parametrize("properties", ["kind=subtitle", "ignore-kind=logo,clock"])
+def test_kinds_choose_the_events_the_regions_and_the_overlay(logo_and_subtitle, properties):
+    plain = pictures_and_regions(decoded(logo_and_subtitle))[0]
+    marked, regions, notices = pictures_and_regions(f"{decoded(logo_and_subtitle)} ! vidtext overlay=true {properties}")
+    assert spans_of(notices) == spans_of(notices, "track_end") == [(1.6, 2.8)]
+    assert [n for n, region in enumerate(regions) if region] == list(range(40, 70))
+    changed = np.not_equal(plain, marked)
+    assert changed[40:70, 180:].any(axis=(1, 2, 3)).all() and not changed[:, :180].any()
+
+
+def test_every_layout_of_the_same_pictures_gives_the_same_text(logo_and_subtitle):
+    """Scaled up, so that the element has to scale too."""
+
+    def found(layout):
+        source = f"{decoded(logo_and_subtitle)} ! videoscale ! video/x-raw,format=I420,width=854,height=480"
+        repacked = f"videoconvert chroma-mode=none ! video/x-raw,format={layout}"
+        return [vars(n) | {"id": 0, "wall_time": 0} for n in play(f"{source} ! {repacked} ! vidtext name=v")[0]]
+
+    planar, interleaved, rgb = map(found, ["I420", "NV12", "RGB"])
+    assert planar == interleaved and len(planar) >= 6
+    assert [(n["event"], n["frame"], n.get("kind")) for n in rgb] == [
+        (n["event"], n["frame"], n.get("kind")) for n in planar
+    ]
 
 
 FULL_HD = "videotestsrc num-buffers=16 pattern=black ! video/x-raw,format=RGBx,width=1920,height=1080,framerate=25/1"
@@ -210,10 +241,24 @@ def test_holding_buffers_is_reported_as_latency():
         answers.append(query.parse_latency()[1] / Gst.SECOND)
 
     play("videotestsrc is-live=true num-buffers=15 ! video/x-raw,framerate=25/1 ! vidtext name=v overlay=true", ask)
-    assert answers[0] == pytest.approx(0.04 + 0.42)
+    assert answers[0] == pytest.approx(0.04 + 0.52)
 
 
-@pytest.mark.parametrize(("properties", "cause"), [("model=/no/such.safetensors", "No such file"), ("roi=1,2", "area")])
+def test_no_buffer_is_held_for_longer_than_that(logo_and_subtitle):
+    vidtext.register_element()
+    pipeline, held = Gst.parse_launch(f"{decoded(logo_and_subtitle)} ! vidtext name=v hold=true ! fakesink"), [0]
+    for pad, step in (pipeline.get_by_name("v").sinkpad, 1), (pipeline.get_by_name("v").srcpad, -1):
+        pad.add_probe(Gst.PadProbeType.BUFFER, lambda *_, n=step: held.append(held[-1] + n) or Gst.PadProbeReturn.OK)
+    pipeline.set_state(Gst.State.PLAYING)
+    pipeline.get_bus().timed_pop_filtered(60 * Gst.SECOND, Gst.MessageType.EOS | Gst.MessageType.ERROR)
+    pipeline.set_state(Gst.State.NULL)
+    assert len(held) == 1 + 2 * 80 and max(held) - 1 <= 0.52 * 25
+
+
+@pytest.mark.parametrize(
+    ("properties", "cause"),
+    [("model=/no/such.safetensors", "No such file"), ("roi=1,2", "area"), ("kind=sign", "a kind is one of")],
+)
 def test_a_fault_stops_the_pipeline_with_a_message(clip, properties, cause):
     assert cause in play(f"{decoded(clip)} ! vidtext {properties}")[1]
 

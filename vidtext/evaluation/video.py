@@ -68,7 +68,7 @@ class Marked:
 def mark(clip: Clip, result: Result) -> Marked:
     ruler = Ruler(result, clip.by_time)
     called = ruler.covered(result.segments)
-    overlaid = ruler.covered(track for track in result.tracks if getattr(track, "kind", None) != "scene")
+    overlaid = ruler.covered(track for track in result.tracks if track.kind != "scene")
     frames, right, origin_right, wrong = Counter[str](), Counter[str](), Counter[str](), []
     places = [(stretch, place_of(stretch, ruler, clip)) for stretch in clip.stretches]
     for stretch, place in places:

@@ -6,15 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from vidtext.core.records.boxes import Box
-from vidtext.core.records.events import Reading
+from vidtext.core.records.blocks import blocks_under
+from vidtext.core.records.events import Reading, Region
 from vidtext.core.records.notices import Notice
+from vidtext.core.records.settings import Settings
 from vidtext.gstreamer.buffers import Format
 from vidtext.gstreamer.gst import GLib, GObject, Gst, GstAnalytics, GstVideo
 from vidtext.sinks.drawing import Colour, Marks
 
 LABEL = "text"
 RGB_TO_YUV = np.array([[0.183, 0.614, 0.062, 16], [-0.101, -0.339, 0.439, 128], [0.439, -0.399, -0.040, 128]])  # BT.709
+
+
+def chosen(reading: Reading, settings: Settings) -> Reading:
+    """Without the lines of kinds that are not wanted, and their blocks."""
+    regions = tuple(region for region in reading.regions if settings.counts(region.kind, persistent=False))
+    if len(regions) == len(reading.regions):
+        return reading
+    return Reading(reading.span, reading.is_text & blocks_under(region.box for region in regions), regions)
 
 
 def draw_overlay(buffer: Any, format: Format, reading: Reading) -> None:
@@ -29,15 +38,17 @@ def in_channels(channels: str, rgb: Colour) -> Colour:
     return [round(values.get(channel, 255)) for channel in channels]
 
 
-def attach_regions(buffer: Any, format: Format, boxes: Sequence[Box], score: float) -> None:
+def attach_regions(buffer: Any, format: Format, regions: Sequence[Region]) -> None:
     """In pixels of the buffer as stored, before any rotation. Their ids count from 0, as Python finds them by id."""
     relations = GstAnalytics and GstAnalytics.buffer_add_analytics_relation_meta(buffer)
-    for number, box in enumerate(boxes):
-        stored = format.display.stored(box).scaled(*format.stored_size)
+    for number, region in enumerate(regions):
+        stored = format.display.stored(region.box).scaled(*format.stored_size)
         place = [round(value) for value in (stored.x0, stored.y0, stored.width, stored.height)]
-        GstVideo.buffer_add_video_region_of_interest_meta(buffer, LABEL, *place).id = number
+        meta = GstVideo.buffer_add_video_region_of_interest_meta(buffer, LABEL, *place)
+        meta.id = number
+        meta.add_param(structure_of(track=region.track, kind=region.kind, score=float(region.score)))
         if relations:
-            relations.add_od_mtd(GLib.quark_from_string(LABEL), *place, score)
+            relations.add_od_mtd(GLib.quark_from_string(LABEL), *place, region.score)
 
 
 def message_of(notice: Notice, segment: Any) -> Any:
@@ -47,10 +58,15 @@ def message_of(notice: Notice, segment: Any) -> Any:
     times = {"timestamp": pts, "stream-time": stream_ns, "running-time": segment.to_running_time(Gst.Format.TIME, pts)}
     if notice.start is not None:
         times["duration"] = round((notice.time - notice.start) * Gst.SECOND)
+    fields = {name: GObject.Value(GObject.TYPE_UINT64, time_ns) for name, time_ns in times.items()}
+    about = {name: getattr(notice, name) for name in ("event", "id", "track", "kind", "score")}
+    return structure_of(**about, **fields, json=notice.to_json())
+
+
+def structure_of(**fields: Any) -> Any:
+    """Without those that are None."""
     structure = Gst.Structure.new_empty("vidtext")
-    for name, value in ("event", notice.event), ("id", notice.id), ("score", notice.score):
-        structure.set_value(name, value)
-    for name, time_ns in times.items():
-        structure.set_value(name, GObject.Value(GObject.TYPE_UINT64, time_ns))
-    structure.set_value("json", notice.to_json())
+    for name, value in fields.items():
+        if value is not None:
+            structure.set_value(name, value)
     return structure

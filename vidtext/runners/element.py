@@ -14,20 +14,21 @@ from typing import Any
 from vidtext.core.detector import Detector
 from vidtext.core.records.events import Reading
 from vidtext.core.records.frames import Frame
+from vidtext.core.records.kinds import KINDS
 from vidtext.core.records.notices import Notice
 from vidtext.core.records.settings import Settings, parse_area
 from vidtext.errors import VidtextError
 from vidtext.gstreamer.branches import make_room
 from vidtext.gstreamer.buffers import CAPS, BufferPicture, Format, frame_of, kept, orientation_in
 from vidtext.gstreamer.gst import GLib, GObject, Gst, GstBase
-from vidtext.gstreamer.marks import attach_regions, draw_overlay, message_of
+from vidtext.gstreamer.marks import attach_regions, chosen, draw_overlay, message_of
 from vidtext.live.announcer import Announcer
 from vidtext.scorers import open_scorer
 from vidtext.sinks.event_log import EventLog
 from vidtext.sources.breaks import Continuity
 from vidtext.sources.clock import Clock
 
-HELD_STRIDES, HELD_FRAMES = 1.5, 3  # the sampler's stride, the smoother's reach, and their rounding to frames
+HELD_STRIDES, HELD_FRAMES = 2, 3  # one to find a line and one to verify it, and their rounding to frames
 
 
 def option(kind: type, default: object, blurb: str, **limits: float) -> Any:
@@ -53,6 +54,8 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
     roi = option(str, "", "Look only here: x0,y0,x1,y1 as fractions, with ; between areas")
     exclude = option(str, "", "Do not look here: x0,y0,x1,y1 as fractions, with ; between areas")
     ignore_persistent = option(bool, False, "Leave logos and clocks out of the segments")
+    kind = option(str, "", f"Report only these kinds, with commas between: {', '.join(KINDS)}")
+    ignore_kind = option(str, "", "Do not report these kinds, with commas between")
     model = option(str, "", "A model file to use in place of the shipped one")
     device = option(str, "auto", "auto, cpu, cuda or cuda:N")
     overlay = option(bool, False, "Draw the text blocks and boxes on the video")
@@ -116,6 +119,8 @@ class Run:
             roi=[parse_area(area) for area in element.roi.split(";") if area.strip()],
             exclude=[parse_area(area) for area in element.exclude.split(";") if area.strip()],
             ignore_persistent=element.ignore_persistent,
+            kind=element.kind,
+            ignore_kind=element.ignore_kind,
         )
         detector = Detector(open_scorer(element.model or None, element.device), settings, live=True)
         self._element, self._overlay, self._announcer = (
@@ -200,9 +205,9 @@ class Run:
             if self._element.post_messages:
                 self._element.post_message(Gst.Message.new_element(self._element, message_of(notice, self._segment)))
         for reading in self._announcer.readings:
-            self._latest = reading
+            self._latest = chosen(reading, self._announcer.detector.settings)
             while self._held and self._held[0].index <= reading.span.last_frame:
-                self._pass_on(self._held.popleft(), reading)
+                self._pass_on(self._held.popleft(), self._latest)
 
     def _pass_on(self, frame: Frame, reading: Reading) -> None:
         picture = frame.picture
@@ -211,6 +216,6 @@ class Run:
         if reading.is_text.any():
             if self._overlay:
                 draw_overlay(buffer, picture.format, reading)
-            attach_regions(buffer, picture.format, reading.boxes, float(reading.text_scores.max()))
+            attach_regions(buffer, picture.format, reading.regions)
         if (flow := self._element.srcpad.push(buffer)) != Gst.FlowReturn.OK:
             self.flow = flow
