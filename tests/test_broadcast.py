@@ -20,35 +20,37 @@ SIZE = 320, 240
 
 
 @pytest.fixture(scope="module")
-def grey(tmp_path_factory):
-    path = tmp_path_factory.mktemp("footage") / "grey.mp4"
-    subprocess.run(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "color=gray:320x240:d=1", path], check=True)
+def plain(tmp_path_factory):
+    path = tmp_path_factory.mktemp("footage") / "plain.mp4"
+    subprocess.run(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "color=teal:320x240:d=1", path], check=True)
     return path
 
 
 def decoded(stage, shots, path):
     encode(stage, shots, path, crf=0)
     with av.open(path) as file:
-        return np.array([frame.to_ndarray(format="gray") for frame in file.decode(video=0)], np.int16)
+        return np.array([frame.to_ndarray(format="rgb24") for frame in file.decode(video=0)])
 
 
 @pytest.mark.parametrize("genre", dict.fromkeys(GENRES))
-def test_taking_an_item_away_changes_the_pixels_that_its_answer_names(genre, grey, tmp_path):
+def test_taking_an_item_away_changes_the_pixels_that_its_answer_names(genre, plain, tmp_path):
     rng = Random(genre.__name__)
     english = Language(rng, "en_US")
     stage = Stage(rng, english, english, *SIZE, Fraction(10), 40)
-    shots = genre(stage, [grey])
+    shots = genre(stage, [plain])
     whole = decoded(stage, shots, tmp_path / "whole.mp4")
     answers = json.loads(json.dumps(items(stage, shots)))
     layer, item = rng.choice(list(zip([layer for layer in stage.layers if layer.marks], answers, strict=True)))
     stage.layers.remove(layer)
-    changed = whole != decoded(stage, shots, tmp_path / "less.mp4")
+    changed = (whole != decoded(stage, shots, tmp_path / "less.mp4")).any(axis=3)
 
     x, y = np.multiply(item["point"], SIZE).astype(int)
     assert changed[item["point_frame"], y, x]
     frames = np.flatnonzero(changed.any(axis=(1, 2)))
-    assert abs(frames[0] - item["first_frame"]) <= item["slack"][0]
-    assert abs(frames[-1] - item["last_frame"]) <= item["slack"][1]
+    assert item["first_frame"] in frames and item["last_frame"] in frames
+    if "path" not in item:  # the plate or shadow of moving text comes into view before its letters
+        assert item["first_frame"] - frames[0] <= item["slack"][0]
+        assert frames[-1] - item["last_frame"] <= item["slack"][1]
     for number, *box in item.get("path", [[item["point_frame"], *item["box"]]]):
         left, top, right, bottom = np.multiply(box, SIZE * 2).round().astype(int)
         assert changed[number, top:bottom, left:right].any()
