@@ -1,5 +1,6 @@
 """What an installed vidtext loads, and what it touches."""
 
+import ast
 import json
 import os
 import re
@@ -95,7 +96,9 @@ def test_imports_run_one_way():
         (str(path), used)
         for folder in height
         for path in (ROOT / "vidtext" / folder).rglob("*.py")
-        for used in re.findall(r"(?:from|import) vidtext\.(\w+)", path.read_text("utf-8"))
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for used in re.findall(r"vidtext(?:\.| import )(\w+)", ast.unparse(node))
         if height.get(used, 0) > height[folder]
     ]
     assert upward == []

@@ -5,15 +5,14 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 from contextlib import suppress
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib.metadata import version
 
 import pytest
 from PIL import Image
 
 from tests.clips import TIMES
+from tests.servers import serving
 
 VIDTEXT = [sys.executable, "-m", "vidtext"]
 
@@ -24,10 +23,8 @@ def times_in(text):
 
 @pytest.fixture
 def host(tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with serving(tmp_path) as server:
+        yield server.url.removeprefix("http://")
 
 
 def test_out_gets_the_json_and_stderr_one_line(vidtext_cli, clip, tmp_path):
@@ -50,13 +47,13 @@ def test_a_terminal_gets_a_table(clip):
 
 
 def test_times_may_be_given_as_a_clock(vidtext_cli, clip):
-    assert times_in(vidtext_cli("scan", clip, "--start", "0:02", "--end", "0:00:03.6").stdout) == [(3.16, 3.6)]
+    assert times_in(vidtext_cli("scan", clip, "--start", "0:02", "--end", "00:00:03,600").stdout) == [(3.16, 3.6)]
 
 
-@pytest.mark.parametrize("name", ["index_at_end.mp4", "a.mkv", "a.ts"])
-def test_a_pipe(vidtext_cli, ffmpeg, name):
+@pytest.mark.parametrize(("name", "pipe"), [("index_at_end.mp4", "/dev/stdin"), ("a.mkv", "-"), ("a.ts", "-")])
+def test_a_pipe(vidtext_cli, ffmpeg, name, pipe):
     with subprocess.Popen(["cat", ffmpeg(name, "-c copy")], stdout=subprocess.PIPE) as cat:
-        assert times_in(vidtext_cli("scan", "-", stdin=cat.stdout).stdout) == TIMES
+        assert times_in(vidtext_cli("scan", pipe, stdin=cat.stdout).stdout) == TIMES
 
 
 def test_a_url_whose_secrets_are_never_shown(vidtext_cli, ffmpeg, host):
@@ -153,3 +150,16 @@ def test_ctrl_c_on_a_stalled_pipe_writes_what_was_found(ffmpeg):
         assert process.wait() == 130
     assert times_in(printed)[:2] == TIMES
     assert json.loads(printed)["status"] == "incomplete" and json.loads(printed)["unread"]
+
+
+def test_a_full_standard_output_gets_one_line(clip):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*VIDTEXT, "scan", clip, "--end", "0.2"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (
+        1,
+        "vidtext: standard output: cannot be written: No space left on device\n",
+    )
+
+
+def test_the_version(vidtext_cli):
+    assert vidtext_cli("--version").stdout == f"vidtext {version('vidtext')}\n"

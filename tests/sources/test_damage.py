@@ -1,10 +1,12 @@
 """Lost frames are reported as unread, never as free of text."""
 
+import csv
+
 import av
 import pytest
 
 import vidtext
-from tests.clips import TIMES, times_of
+from tests.clips import TIMES, spans_of, times_of
 
 
 def byte_at(path, time_s):
@@ -53,3 +55,65 @@ def test_a_file_with_no_sound_frame_is_refused(ffmpeg, scorer):
     path.write_bytes(path.read_bytes()[: byte_at(path, 0)])
     with pytest.raises(vidtext.SourceError, match="no frame"):
         vidtext.scan(path, scorer=scorer)
+
+
+@pytest.fixture
+def always_flagged(ffmpeg):
+    """One group of pictures, with a loss soon after its start, so that all of its text is in damaged frames."""
+    path = ffmpeg("a.ts", "-c:v libx264 -preset ultrafast -g 999 -sc_threshold 0 -qp 20")
+    data, at = path.read_bytes(), byte_at(path, 0.12)
+    path.write_bytes(data[:at] + data[at + 188 :])
+    return path
+
+
+def test_text_in_damaged_frames_is_reported_and_their_time_is_never_free(always_flagged, scorer, tmp_path):
+    result = vidtext.scan(always_flagged, scorer=scorer)
+    assert (result.unread, times_of(result)) == ([(pytest.approx(0.1, abs=0.1), 4)], TIMES)
+    assert all(end <= result.unread[0][0] for _, end in result.summary.text_free_intervals)
+    paths = [tmp_path / f"a.{suffix}" for suffix in ("csv", "html", "edl", "srt", "png", "mp4")]
+    vidtext.export(result, vidtext.Outputs(paths, per_frame=True))
+    rows = {row["frame"]: row["text"] for row in csv.DictReader(paths[0].read_text("utf-8-sig").splitlines())}
+    assert (rows["10"], rows["50"]) == ("1", "")
+
+
+def test_a_watch_reports_the_same_text_and_the_gap(always_flagged, scorer):
+    notices = list(vidtext.watch(always_flagged, scorer=scorer))
+    assert (spans_of(notices), spans_of(notices, "gap")) == (TIMES, [(pytest.approx(0.1, abs=0.1), 4)])
+    assert all(n.interrupted for n in notices if n.event == "text_end")
+
+
+def test_a_matroska_file_is_unfinished_until_its_writer_has_closed_it(clip, scorer, tmp_path):
+    with av.open(clip) as source, (path := tmp_path / "a.mkv").open("wb", 0) as file:
+        out = av.open(file, "w", options={"cluster_time_limit": "500", "flush_packets": "1"})
+        stream = out.add_stream_from_template(source.streams.video[0])
+        for packet in (packet for packet in source.demux() if packet.size):
+            packet.stream = stream
+            out.mux(packet)
+        early = vidtext.scan(path, scorer=scorer)
+        out.close()
+    assert (early.status, times_of(early)[0]) == ("incomplete", TIMES[0])
+    assert vidtext.scan(path, scorer=scorer).status == "complete"
+
+
+def test_matroska_that_was_written_as_a_stream_is_whole_unless_it_is_cut(ffmpeg, scorer):
+    path = ffmpeg("a.mkv", "-c copy -live 1 -seekable 0")
+    assert vidtext.scan(path, scorer=scorer).status == "complete"
+    path.write_bytes(path.read_bytes()[: byte_at(path, 2.5) + 20])
+    assert vidtext.scan(path, scorer=scorer).status == "incomplete"
+
+
+def test_a_file_that_grows_during_the_scan_is_incomplete(ffmpeg, scorer):
+    path = ffmpeg("a.ts", "-c copy")
+    with path.open("ab", 0) as file:
+        null_packet = b"\x47\x1f\xff\x10".ljust(188, b"\xff")
+        assert vidtext.scan(path, scorer=scorer, progress=lambda *_: file.write(null_packet)).status == "incomplete"
+
+
+@pytest.mark.parametrize("number", [0, 10, 19])
+def test_one_lost_frame_among_key_frames_is_unread(ffmpeg, scorer, number):
+    path = ffmpeg("a.mov", "-t 0.8 -c:v mjpeg -s 160x96")
+    with av.open(path) as container:
+        at, size = [(packet.pos, packet.size) for packet in container.demux()][number]
+    data = path.read_bytes()
+    path.write_bytes(data[:at] + bytes(size) + data[at + size :])
+    assert vidtext.scan(path, scorer=scorer).unread == [pytest.approx((number / 25, (number + 1) / 25))]

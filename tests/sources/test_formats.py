@@ -112,3 +112,9 @@ def test_awkward_names(clip, scorer, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     shutil.copy(clip, name)
     assert frames_of(vidtext.scan(name, scorer=scorer)) == FRAMES
+
+
+def test_a_change_of_pixel_aspect_alone(ffmpeg):
+    first, path = (ffmpeg(f"{n}.ts", f"-t 1 -c:v libx264 -g 10 -vf scale=160:90,setsar={n}") for n in (1, 2))
+    path.write_bytes(first.read_bytes() + path.read_bytes())
+    assert [frame.picture.size for frame in Video(str(path)).read()] == [(160, 90)] * 25 + [(320, 90)] * 25

@@ -85,3 +85,20 @@ def test_a_crop_repeats_the_edge_and_is_placed_between_pixels():
 def test_a_shrunk_crop_does_not_alias(size):
     squares = np.indices((192, 320, 3))[:2].sum(0) % 2 * 255
     assert np.abs(ArrayPicture(squares.astype(np.uint8)).crop(WHOLE, size) - 127.5).max() < 2
+
+
+@pytest.mark.parametrize("format", ["yuv420p", "yuv444p10le"])
+@pytest.mark.parametrize("tag", ["colorspace", "color_trc", "color_primaries"])
+def test_every_colour_tag_gives_a_picture(format, tag):
+    grey = cv2.cvtColor(smooth_colours(), cv2.COLOR_RGB2GRAY)
+    for code in range(23 if tag == "color_primaries" else 18):
+        picture = decoded(format)
+        setattr(picture.frame, tag, code)
+        for pixels in picture.rgb((160, 96)), picture.crop(WHOLE, (160, 96)):
+            assert np.corrcoef(pixels.mean(2).ravel(), grey[::2, ::2].ravel())[0, 1] > 0.7
+
+
+def test_nv12_gives_exactly_what_three_planes_do():
+    planar = decoded("yuv420p")
+    frame = planar.frame.reformat(format="nv12")
+    assert (DecodedPicture(frame, Display(frame, 1)).rgb((120, 72)) == planar.rgb((120, 72))).all()

@@ -42,7 +42,9 @@ class Damage:
         self._interval = math.inf
         self._started = False
         self._may_start_late = may_start_late  # a recording may begin between key frames, and that is no damage
-        self.started_late = False
+        self._lost = False
+        # Where every packet is a picture by itself, one that gives none is the only sign of its loss.
+        self._awaited_stamps: list[int] | None = [] if stream.cctx.codec.intra_only else None
         self._spoilt = self._broken_off = False
         self._spoilt_stamps: list[int] = []
         self._latest_stamp = self._resumed_stamp = -math.inf
@@ -57,7 +59,7 @@ class Damage:
             self._next_byte = packet.pos + packet.size
         if packet.stream is self._stream and packet.size:
             self._started |= packet.is_keyframe
-            self.started_late |= not (self._started or self._may_start_late)
+            self._lost |= not (self._started or self._may_start_late)
             if self._previous and self._lost_since(self._previous, packet):
                 self._spoil_from(self._previous)
                 self._resumed_stamp = packet.pts or -math.inf
@@ -67,6 +69,20 @@ class Damage:
 
     def see_error(self) -> None:
         self._spoilt |= self._started
+        self._lost |= self._started
+
+    def see_decoding(self, packet: "av.Packet[Any]") -> None:
+        if self._awaited_stamps is not None and packet.pts is not None and not packet.is_discard:
+            self._awaited_stamps.append(packet.pts)
+
+    def lost_before(self, frame: VideoFrame) -> bool:
+        """Whether some packet since the last frame could not be decoded. Takes each decoded frame."""
+        lost, self._lost = self._lost, False
+        if self._awaited_stamps and frame.pts in self._awaited_stamps:
+            place = self._awaited_stamps.index(frame.pts)
+            del self._awaited_stamps[: place + 1]
+            return lost or place > 0
+        return lost
 
     def see_skip(self) -> None:
         self._previous, self._next_byte = None, math.inf
@@ -97,7 +113,7 @@ class Damage:
     def ends_badly(self, frame_s: float) -> bool:
         """Whether the stream stopped in damage, or well before the end that its header gives."""
         cut_short = self._promised_s - self._delivered_s > END_SLACK_S + frame_s and self._delivered_s > 0
-        return self._spoilt or self._broken_off or bool(self._spoilt_stamps) or cut_short
+        return self._spoilt or self._broken_off or bool(self._spoilt_stamps or self._awaited_stamps) or cut_short
 
     def _lost_since(self, previous: "av.Packet[Any]", packet: "av.Packet[Any]") -> bool:
         if packet.dts is None or previous.dts is None:

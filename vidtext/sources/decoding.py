@@ -11,6 +11,7 @@ from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
 from vidtext.core.records.frames import Frame
+from vidtext.core.records.settings import TIME_SLACK_S
 from vidtext.errors import SourceError
 from vidtext.sources.breaks import Break, Item, Unread
 from vidtext.sources.clock import USUAL_RATE, Clock
@@ -92,10 +93,10 @@ class Decoder:
                 continue
             stamp_s = None if stamp is None else stamp * self._tick_s
             time_s, duration_s = self.clock.place(stamp_s, frame.duration * self._tick_s)
-            spoilt, was_spoilt = damage.spoils(frame), was_spoilt or (damage.started_late and not self._display)
+            spoilt, was_spoilt = damage.spoils(frame), damage.lost_before(frame) or was_spoilt
             if (spoilt or was_spoilt) and time_s - end_s > BRIDGED_S:
                 yield Break("damaged")
-            if spoilt or (was_spoilt and time_s > end_s):
+            if spoilt or (was_spoilt and time_s > end_s + TIME_SLACK_S):
                 yield Unread(min(end_s, time_s), time_s + duration_s * spoilt)
             index = self._numbering.number(frame.pts, spoilt or was_spoilt)
             yield Frame(index, time_s, duration_s, self._picture(frame))
@@ -119,6 +120,7 @@ class Decoder:
                     yield Break("overload", packet.frames)
             else:
                 self._packets += 1
+                self._damage.see_decoding(packet)
                 if self.can_skip:
                     self._numbering.see_packet(packet, may_be_left_out=codec.skip_frame != "DEFAULT")
                 yield from self._decode(packet)

@@ -36,22 +36,29 @@ def frames_among(packets: Iterable[Packet]) -> int:
 
 
 class Numbering:
-    """A sound packet that was decoded in full and gave no picture is no frame, as at a start between key frames."""
+    """A sound packet that was decoded in full and gave no picture is no frame.
+
+    Nor is one that is shown before the first key frame, unless it gives a picture: so decode the opening in full.
+    """
 
     def __init__(self) -> None:
         self._waiting: list[Waiting] = []
         self._count, self._run, self._latest_dts = 0.0, 0, -math.inf
-        self._started = False
+        self._first_key: tuple[int, float] | None = None  # its run and its stamp
 
     def see_packet(self, packet: Packet, may_be_left_out: bool) -> None:
         """Takes those that go to the decoder, which `may_be_left_out` if it has been told to skip some frames."""
         if packet.dts is not None:
             self._run += packet.dts < self._latest_dts
             self._latest_dts = packet.dts
-        if packet.pts is not None:
-            insort(self._waiting, Waiting(self._run, packet.pts, may_be_left_out, frames_in(packet)))
+        if packet.pts is None:
+            return
+        if packet.is_keyframe and not self._first_key:
+            self._first_key = self._run, packet.pts
+        is_decodable = self._first_key and (self._run, packet.pts) >= self._first_key
+        insort(self._waiting, Waiting(self._run, packet.pts, may_be_left_out, frames_in(packet) if is_decodable else 0))
         if len(self._waiting) > MOST_WAITING:
-            self._count += self._waiting.pop(0).frames * self._started
+            self._count += self._waiting.pop(0).frames
 
     def see_skip(self, frames: int) -> None:
         """Takes the number that never go to the decoder, once it has given up all that it held."""
@@ -65,10 +72,9 @@ class Numbering:
         if position is not None:
             *passed, own = self._waiting[: position + 1]
             del self._waiting[: position + 1]
-            if self._started:
-                self._count += sum(waiting.frames for waiting in passed if waiting.may_be_left_out or after_damage)
+            self._count += sum(waiting.frames for waiting in passed if waiting.may_be_left_out or after_damage)
             taken = own.frames or 1
         # Half a frame is left over where a second field was decoded with its first.
-        number, self._started = math.ceil(self._count), True
+        number = math.ceil(self._count)
         self._count = number + taken
         return number

@@ -160,6 +160,7 @@ class Input:
         if not playlist.load(*self._playlist_wishes):
             return None
         self.playlist = playlist
+        self._options["allowed_extensions"] = "ALL"  # for keys; segments have a list of their own
         return self._open(playlist.url, format="hls", io_open=playlist.open)
 
     def _open(self, target: Any, **how: Any) -> InputContainer:
