@@ -1,27 +1,42 @@
 """Web servers and TLS on loopback."""
 
 import asyncio
+import re
 import ssl
 import subprocess
 import threading
+from base64 import b64encode
 from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 
 class Files(SimpleHTTPRequestHandler):
-    """Keeps connections open, as a CDN does, and notes what it is asked for. /moved/... redirects to the top."""
+    """Keeps connections open, as a CDN does, and notes what it is asked for. /moved/on redirects to /a.m3u8."""
 
     protocol_version = "HTTP/1.1"
 
     def do_GET(self):
         self.server.asked.append(self.path)
-        if self.path != "/moved/on":
-            return super().do_GET()
-        self.send_response(302)
-        self.send_header("Location", "/a.m3u8")
-        self.send_header("Content-Length", "0")
-        return self.end_headers()
+        if (
+            self.server.login
+            and self.headers["Authorization"] != f"Basic {b64encode(self.server.login.encode()).decode()}"
+        ):
+            self.answer(401, {"WWW-Authenticate": 'Basic realm="clips"'})
+        elif self.path == "/moved/on":
+            self.answer(302, {"Location": "/a.m3u8"})
+        elif wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or ""):
+            self.answer(206, {}, Path(self.translate_path(self.path)).read_bytes()[int(wanted[1]) : int(wanted[2]) + 1])
+        else:
+            super().do_GET()
+
+    def answer(self, status, headers, body=b""):
+        self.send_response(status)
+        for header in (headers | {"Content-Length": len(body)}).items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(body)
 
     def log_message(self, *_):
         pass
@@ -30,7 +45,7 @@ class Files(SimpleHTTPRequestHandler):
 @contextmanager
 def serving(folder):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=folder)) as server:
-        server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        server.asked, server.login, server.url = [], None, f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.05]).start()
         try:
             yield server

@@ -18,6 +18,12 @@ class HopelessError(SourceError):
     """Trying again will not help."""
 
 
+class UndecodableError(SourceError):
+    """A stream, or a part of one that lasts about `duration_s`, gave no frame."""
+
+    duration_s = 0.0
+
+
 class ModelError(VidtextError):
     """The model file cannot be used."""
 

@@ -8,7 +8,8 @@ import pytest
 
 import vidtext
 from tests.camera import free_port
-from tests.clips import TIMES, times_of
+from tests.clips import TIMES, spans_of, times_of
+from tests.runners.test_live import until
 from tests.servers import behind_tls, make_certificate, serving
 
 HLS = "-c copy -hls_time 1 -hls_list_size 0"
@@ -25,11 +26,12 @@ def place(request, tmp_path):
     return request.getfixturevalue("web").url if request.param == "http" else tmp_path
 
 
-@pytest.mark.parametrize("kind", ["mpegts", "fmp4", "encrypted"])
+@pytest.mark.parametrize("kind", ["mpegts", "fmp4", "encrypted", "ranges"])
 def test_a_whole_playlist(ffmpeg, scorer, place, tmp_path, kind):
     (tmp_path / "a.key").write_bytes(bytes(range(16)))
     (tmp_path / "key.txt").write_text(f"a.key\n{tmp_path / 'a.key'}\n")
-    option = f"-hls_key_info_file {tmp_path / 'key.txt'}" if kind == "encrypted" else f"-hls_segment_type {kind}"
+    special = {"encrypted": f"-hls_key_info_file {tmp_path / 'key.txt'}", "ranges": "-hls_flags single_file"}
+    option = special.get(kind, f"-hls_segment_type {kind}")
     ffmpeg("a.m3u8", f"{HLS} {option}")
     result = vidtext.scan(f"{place}/a.m3u8", scorer=scorer)
     assert (result.status, times_of(result), result.source.frames) == ("complete", TIMES, 100)
@@ -59,6 +61,25 @@ def test_a_missing_segment_ends_only_its_own_stream_in_a_watch(ffmpeg, clip, sco
     (tmp_path / "a3.ts").unlink()
     notices = list(vidtext.watch([f"{web.url}/a.m3u8", clip], scorer=scorer, duration=60))
     assert {n.reason for n in notices if n.event == "disconnected"} == {"is damaged or cut short", "finished"}
+
+
+def test_a_live_playlist_is_read_again_as_it_grows(ffmpeg, scorer, web):
+    whole = (path := ffmpeg("a.m3u8", HLS)).read_text()
+    path.write_text(whole[: whole.rindex("#EXTINF")])
+    with vidtext.watch(f"{web.url}/a.m3u8", scorer=scorer, duration=60) as watch:
+        notices = until(watch, "connected")
+        path.with_suffix(".new").write_text(whole)
+        path.with_suffix(".new").replace(path)
+        notices += until(watch, "disconnected")
+    assert spans_of(notices) == TIMES
+
+
+def test_a_password_in_the_url_opens_the_segments_too(ffmpeg, scorer, web):
+    ffmpeg("a.m3u8", HLS)
+    web.login = "me:p@ss"
+    assert times_of(vidtext.scan(f"{web.url}/a.m3u8".replace("//", "//me:p%40ss@"), scorer=scorer)) == TIMES
+    with pytest.raises(vidtext.SourceError, match="refused the user name"):
+        vidtext.scan(f"{web.url}/a.m3u8".replace("//", "//me:wrong@"), scorer=scorer)
 
 
 def test_a_playlist_under_another_name_that_redirects(ffmpeg, scorer, web):

@@ -18,13 +18,12 @@ from vidtext.core.records.settings import TIME_SLACK_S, Settings, Window
 from vidtext.core.selection import build_tracks
 from vidtext.core.timing.timeline import Timeline, stretches_of
 from vidtext.cores import usable_cores
-from vidtext.errors import SourceError, UsageError
+from vidtext.errors import SourceError, UndecodableError, UsageError
 from vidtext.locations import is_pipe
 from vidtext.runners.opening import source_at
 from vidtext.scorers import open_scorer
 from vidtext.scorers.devices import gpu_number
 from vidtext.sources.breaks import Break, Item, Unread, joined
-from vidtext.sources.decoding import UndecodableError
 from vidtext.sources.prefetch import prefetch
 from vidtext.sources.source import FrameSource
 
@@ -90,10 +89,8 @@ def scan(
             found = scan_stream(other.number)
         except EndsTooSoonError:
             continue
-        except UndecodableError as error:
-            if error.duration_s:
-                raise SourceError(f"{error} (stream {other.number})") from None
-            continue  # a programme that is listed, but off the air
+        except UndecodableError as error:  # a scrambled one too, which nobody can vouch for
+            raise SourceError(f"{error} (stream {other.number})") from None
         result = found if found.segments or (found.unread and not result.unread) else result
     return result
 

@@ -12,7 +12,7 @@ from av.video.stream import VideoStream
 
 from vidtext.core.records.frames import Frame
 from vidtext.core.records.settings import TIME_SLACK_S
-from vidtext.errors import SourceError
+from vidtext.errors import UndecodableError
 from vidtext.sources.breaks import Break, Item, Unread
 from vidtext.sources.clock import USUAL_RATE, Clock
 from vidtext.sources.damage import LOOK_AHEAD_PACKETS, Damage, stated_seconds
@@ -24,12 +24,6 @@ from vidtext.sources.skipping import Skipped
 DECODE_ORDER_FORMATS = {"avi", "asf"}  # these store no presentation times
 HIDDEN_FRAME_CODECS = {"vp8"}  # not every packet is a frame
 BRIDGED_S = 0.25  # text is taken to go on through a loss this short
-
-
-class UndecodableError(SourceError):
-    def __init__(self, message: str, duration_s: float = 0) -> None:
-        super().__init__(message)
-        self.duration_s = duration_s
 
 
 class Decoder:
@@ -103,7 +97,9 @@ class Decoder:
             end_s, was_spoilt = time_s + duration_s, spoilt
         if not self._display:
             cause = "" if stream.cctx.width else f": it is damaged, or over the limit of {SIZE_LIMIT}"
-            raise UndecodableError(f"{self._name}: no frame of it can be decoded{cause}", self._packets * duration_s)
+            error = UndecodableError(f"{self._name}: no frame of it can be decoded{cause}")
+            error.duration_s = self._packets * duration_s
+            raise error
         if damage.ends_badly(duration_s):
             yield Break("damaged")
             yield Unread(end_s, max(self._stated_s or 0, end_s + duration_s * (not was_spoilt)))

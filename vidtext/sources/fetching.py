@@ -41,7 +41,7 @@ class Fetcher:
         if parts.scheme == "data":
             return Fetched(request.urlopen(url), url)
         if parts.scheme not in (("file",) if self._is_local else ("http", "https")):
-            raise ValueError(f"a {'local' if self._is_local else 'remote'} playlist may not open {parts.scheme}: URLs")
+            raise OSError(f"a {'local' if self._is_local else 'remote'} playlist may not open {parts.scheme}: URLs")
         if self._is_local:
             return Fetched(open(request.url2pathname(parts.path), "rb"), url)
         server = parts.netloc.rpartition("@")[2]
@@ -53,7 +53,7 @@ class Fetcher:
         response = self._opener.open(request.Request(url, headers=headers), timeout=self._timeout_s)
         if first_byte and response.status != 206:
             response.close()
-            raise ValueError("the server does not give parts of a file")
+            raise OSError("the server does not give parts of a file")
         return Fetched(response, response.url)
 
 
@@ -66,6 +66,6 @@ def explained(error: Exception, name: str) -> SourceError:
         return HopelessError(f"{name}: {distrust(reason)}")
     if isinstance(reason, TimeoutError):
         return SourceError(f"{name}: no answer in time")
-    if isinstance(reason, HTTPException):  # whose text can hold the whole URL
+    if isinstance(reason, HTTPException | ValueError):  # whose text can hold the whole URL
         return SourceError(f"{name}: the address or the server's answer is not sound HTTP")
     return SourceError(f"{name}: {getattr(reason, 'strerror', None) or reason}")

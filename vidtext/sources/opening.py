@@ -17,7 +17,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from vidtext.cores import usable_cores
-from vidtext.errors import HopelessError, SourceError, UsageError
+from vidtext.errors import HopelessError, SourceError, UndecodableError, UsageError
 from vidtext.locations import PIPELINE_PREFIX, STDIN, is_pipe, is_url, public_name
 from vidtext.sources.joins import Parts
 from vidtext.sources.unfinished import is_unfinished_matroska
@@ -208,7 +208,7 @@ def open_sound(location: str) -> Iterator[InputContainer]:
 
 def prepare_decoder(stream: VideoStream, name: str, threads: int | None = None) -> None:
     if stream.cctx is None:
-        raise SourceError(f"{name}: there is no decoder for its video")
+        raise UndecodableError(f"{name}: there is no decoder for its video")
     check_size(stream.cctx.width, stream.cctx.height, name)
     stream.cctx.options = {"max_pixels": str(MOST_PIXELS)}
     stream.cctx.thread_type = "AUTO"  # PyAV's default uses one thread on most files

@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from threading import Event
 
+import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from vidtext.core.records.frames import Frame
-from vidtext.errors import SourceError, UsageError
+from vidtext.errors import SourceError, UndecodableError, UsageError
 from vidtext.fingerprints import fingerprint
 from vidtext.locations import is_url, public_name
 from vidtext.sources import live
 from vidtext.sources.breaks import Break, Item, Unread
 from vidtext.sources.credit import Credit
 from vidtext.sources.damage import stated_seconds
-from vidtext.sources.decoding import Decoder, UndecodableError
+from vidtext.sources.decoding import Decoder
 from vidtext.sources.numbering import Packet
 from vidtext.sources.opening import NETWORK_TIMEOUT_S, Input, prepare_decoder
 from vidtext.sources.pages import pages_of
@@ -69,19 +70,12 @@ class Video(FrameSource):
         """Of all the parts, end to end, and then what is known to be lacking."""
         missing, failure = opened.playlist.missing if opened.playlist else [], None
         self.timecode = start_timecode(opened.container)
-        self.stated_s = (opened.container.duration or 0) / 1e6 or None
+        self.stated_s = (opened.container.duration or 0) / av.time_base or None
         for number, container in enumerate(opened.parts()):
             if number:
                 yield Break("joined")
-            if container and not (stream := self._choose(opened, container)):
-                self._reached_s += seconds_in(container) if container.format.name == "mpegts" else 0
-                continue
             try:
-                if not container or not stream:
-                    raise UndecodableError(f"{self.name}: no frame of it can be decoded")
-                if container is opened.container:
-                    self.stated_s = stated_seconds(container, stream)
-                for item in self._part(container, stream, missing, wanted_s, fast, is_first=not number):
+                for item in self._part(opened, container, wanted_s, fast):
                     while missing and missing[0].start_s < self._reached_s:
                         yield missing.pop(0)
                     yield item
@@ -97,18 +91,19 @@ class Video(FrameSource):
                 yield from self._unread_to(self.stated_s or 0)
 
     def _part(
-        self,
-        container: InputContainer,
-        stream: VideoStream,
-        missing: list[Unread],
-        wanted_s: Sequence[float],
-        fast: bool,
-        is_first: bool,
+        self, opened: Input, container: InputContainer | None, wanted_s: Sequence[float], fast: bool
     ) -> Iterator[Item]:
+        if not container:
+            raise UndecodableError(f"{self.name}: no frame of it can be decoded")
+        if not (stream := self._choose(opened, container)):
+            self._reached_s += seconds_in(container) if container.format.name == "mpegts" else 0
+            return
+        if container is opened.container:
+            self.stated_s = stated_seconds(container, stream)
         first_index, offset_s = self._frames, self._reached_s
-        for lost in missing:  # FFmpeg counts from the first segment that is there
+        for lost in opened.playlist.missing if opened.playlist else ():  # FFmpeg counts from the first that it got
             offset_s = lost.end_s if lost.start_s <= offset_s else offset_s
-        decoder, credit = Decoder(container, stream, self.name, may_start_late=is_first), Credit(stream.cctx)
+        decoder, credit = Decoder(container, stream, self.name, may_start_late=not first_index), Credit(stream.cctx)
         demuxed: Iterable[Packet] = container.demux()
         if container.format.name in ("tiff_pipe", "image2") and stream.name == "tiff":
             demuxed = (page for packet in demuxed for page in pages_of(packet))
@@ -137,36 +132,40 @@ class Video(FrameSource):
 
     def _choose(self, opened: Input, container: InputContainer) -> VideoStream | None:
         """The stream to decode, if this part has it."""
-        streams, number = video_streams(container, self.name), self._asked_stream
-        if opened.playlist and len(variants := opened.playlist.variants) > 1:
-            self.stream, self.streams = opened.playlist.variant, dict(enumerate(variants))
-            number = None if number in (None, self.stream) else len(streams)
-        else:
-            if number is not None or (streams and not self._frames):
-                self.stream = shown_by_players(streams) if number is None else number
-            self.streams = {n: described(n, stream) for n, stream in enumerate(streams)} | self.streams
-            number = self.stream if self.stream < len(streams) else number
-        if (number or 0) >= len(streams):
+        streams, asked = video_streams(container, self.name), self._asked_stream
+        if not streams:
             return None
-        stream = streams[shown_by_players(streams) if number is None else number]
-        prepare_decoder(stream, self.name, self._threads)
-        return stream
+        number = shown_by_players(streams)
+        if opened.playlist and len(opened.playlist.variants) > 1:  # of which the container holds only one
+            self.stream, self.streams = opened.playlist.variant, dict(enumerate(opened.playlist.variants))
+        else:
+            self.streams = {n: described(n, stream) for n, stream in enumerate(streams)} | self.streams
+            if not self._frames:
+                self.stream = number if asked is None else asked
+            if self.stream < len(streams):
+                number = self.stream
+            elif asked is not None:
+                return None
+        if asked not in (None, self.stream):
+            return None
+        prepare_decoder(streams[number], self.name, self._threads)
+        return streams[number]
 
     def _no_video(self, opened: Input) -> SourceError | UsageError:
-        if self.streams and self._asked_stream is not None and self._asked_stream not in self.streams:
-            return UsageError(
-                f"{self.name}: has no stream {self._asked_stream}, only {', '.join(map(str, self.streams))}"
-            )
-        return SourceError(
-            f"{self.name}: has no video" + (", only cover art" if opened.container.streams.video else "")
-        )
+        if self.streams:
+            numbers = ", ".join(map(str, self.streams))
+            return UsageError(f"{self.name}: has no stream {self._asked_stream}, only {numbers}")
+        cover = ", only cover art" if opened.container.streams.video else ""
+        return SourceError(f"{self.name}: has no video{cover}")
 
 
 def seconds_in(container: InputContainer) -> float:
-    """Reads it to its end."""
-    ends_s = (float((p.pts + (p.duration or 0)) * p.time_base) for p in container.demux() if p.pts is not None)
-    start_s = (container.start_time or 0) / 1e6
-    return max(ends_s, default=start_s) - start_s
+    """Reads it as far as it can be read."""
+    end_s = start_s = (container.start_time or 0) / av.time_base
+    with suppress(av.FFmpegError):
+        for packet in container.demux():
+            end_s = max(end_s, float(((packet.pts or 0) + (packet.duration or 0)) * (packet.time_base or 0)))
+    return end_s - start_s
 
 
 def start_timecode(container: InputContainer) -> str | None:
