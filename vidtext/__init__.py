@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from vidtext.exporting.outputs import Outputs
     from vidtext.live.streams import Stream, read_streams
     from vidtext.runners.file import scan
+    from vidtext.runners.frames import scan_frames
     from vidtext.runners.live import watch
     from vidtext.runners.registering import register_element
     from vidtext.scorers import open_scorer
@@ -58,6 +59,7 @@ __all__ = [
     "read_streams",
     "register_element",
     "scan",
+    "scan_frames",
     "scan_many",
     "watch",
 ]
@@ -70,6 +72,7 @@ _HOMES = {
     "Stream": "live.streams",
     "read_streams": "live.streams",
     "register_element": "runners.registering",
+    "scan_frames": "runners.frames",
     "scan_many": "batch.run",
     "watch": "runners.live",
     "Outputs": "exporting.outputs",

@@ -2,9 +2,11 @@
 
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 
+import pyarrow.parquet
 from requests.utils import get_environ_proxies
 
 from tests.clips import ROOT
@@ -32,6 +34,15 @@ def test_a_local_cluster_needs_no_set_up(clip, scanned, tmp_path):
     done = run_apart("-m", "vidtext", "batch", library, "--out-dir", tmp_path / "out", "--ray", "local")
     assert done.returncode == 3, done.stderr
     assert_as_scanned(tmp_path / "out", 10, scanned)
+
+
+def test_ray_data_keeps_only_what_is_known_to_be_clean(clip, ffmpeg, tmp_path):
+    clean = ffmpeg("clean.mp4", "-t 0.2")
+    shutil.copy(clip, tmp_path)
+    (tmp_path / "broken.mp4").write_text("<html>")
+    done = run_apart("-m", "tests.batch.ray_data", tmp_path, kept := tmp_path.with_suffix(".kept"))
+    assert done.returncode == 0, done.stderr
+    assert pyarrow.parquet.read_table(kept)["path"].to_pylist() == [str(clean)]
 
 
 def test_a_private_ray_has_no_way_round_its_dead_proxy_and_the_environment_is_restored(monkeypatch):

@@ -18,7 +18,17 @@ from vidtext.locations import hide_in_path, is_url, public_name
 
 FORMAT = "vidtext-batch/1"
 MARKER, RECORDS, WORK, REPLACED, ELSEWHERE = "vidtext-batch.json", ".done", ".work", ".replaced", "_elsewhere"
-RESERVED = {"vidtext-batch", "summary", "summary.partial", "index", RECORDS, WORK, REPLACED, ELSEWHERE}
+RESERVED = {
+    "vidtext-batch",
+    "summary",
+    "summary.partial",
+    "summary.tracks",
+    "index",
+    RECORDS,
+    WORK,
+    REPLACED,
+    ELSEWHERE,
+}
 ILLEGAL_ON_WINDOWS = r'[<>:"|?*\\\x00-\x1f]|[. ](?=/)'
 CHUNK_BYTES = 2**20
 

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import re
+from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -12,11 +13,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vidtext.batch.folder import MARKER, Folder, digest
 from vidtext.batch.ledger import STILLS, Ledger
+from vidtext.batch.parquet import TrackRow, track_rows
 from vidtext.batch.stores import failing_as, store_of
 from vidtext.batch.summary import Row
 from vidtext.batch.watchdog import Watchdog
 from vidtext.core.records.settings import Settings, Window
-from vidtext.errors import DataError, ModelError, OutputError, SourceError, VidtextError
+from vidtext.errors import ModelError, OutputError, SourceError, VidtextError
 from vidtext.exporting.outputs import VIDEO_SUFFIXES, Outputs
 from vidtext.locations import is_url, public_name, without_secrets
 
@@ -36,6 +38,7 @@ class Outcome(NamedTuple):
     row: Row
     skipped: bool = False
     kept: tuple[str, ...] = ()
+    tracks: Sequence[TrackRow] = ()  # if the plan lists them
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Plan:
     device: str
     nvdec: bool
     deadline_s: float
+    lists_tracks: bool = False
     threads: int = 1
 
 
@@ -129,6 +133,10 @@ class Job:
             self._ledger.notes |= {"result_id": "", "has_words": old["ocr"]}
 
     def run(self) -> Outcome:
+        outcome = self._make_outputs()
+        return outcome._replace(tracks=track_rows(self._stored())) if self._plan.lists_tracks else outcome
+
+    def _make_outputs(self) -> Outcome:
         plan, ledger, notes = self._plan, self._ledger, self._ledger.notes
         scanned = self._is_scanned()
         has_words = plan.outputs.ocr or (scanned and notes["has_words"])
@@ -171,14 +179,10 @@ class Job:
         return bool(wanted.items() <= stored.items() and self._plan.folder.has(notes["row"]["result"]))
 
     def _stored(self) -> "Result":
-        from vidtext.sources.results import read_result
+        from vidtext.sources.results import parse_result
 
-        name, copy = self._ledger.notes["row"]["result"], self._workshop / "stored.json"
-        copy.write_bytes(self._plan.folder.read(name) or b"")
-        try:
-            return self._named(read_result(copy))
-        except DataError as error:
-            raise DataError(str(error).replace(str(copy), name)) from error
+        name = self._ledger.notes["row"]["result"]
+        return self._named(parse_result(self._plan.folder.read(name) or b"", name))
 
     def _scan(self) -> "Result":
         from vidtext.runners.file import scan

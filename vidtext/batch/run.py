@@ -2,6 +2,7 @@
 
 import logging
 import os
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -14,6 +15,7 @@ from vidtext.batch.folder import Folder
 from vidtext.batch.inputs import Inputs
 from vidtext.batch.job import Outcome, Plan
 from vidtext.batch.ledger import STILLS
+from vidtext.batch.parquet import Tracks
 from vidtext.batch.summary import Row, Summaries
 from vidtext.batch.workers import LocalWorker, Worker, outcomes
 from vidtext.core.records.settings import Settings, Window
@@ -30,6 +32,7 @@ Location = str | os.PathLike[str]
 DEADLINE_S = 120
 MOST_WORKERS_ON_A_GPU = 8  # each holds a CUDA context of its own
 THREADS_BESIDE_A_GPU = 2  # to decode for it
+SPOOLED_FROM_BYTES = 2**26
 
 
 def scan_many(
@@ -87,21 +90,24 @@ def scan_many(
         check_nvdec(gpu_number(device))
     found = Inputs(os.fspath(given) for given in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs))
     (folder := Folder(os.fspath(out_dir))).claim(found.videos, found.folders)
-    plan = Plan(folder, settings, window, outputs, model_path, model_file.info.sha256, device, nvdec, deadline)
+    plan = Plan(folder, settings, window, outputs, model_path, model_file.info.sha256, device, nvdec, deadline, parquet)
     rows: dict[int, Row] = {}
     summaries = Summaries(folder)
-    with folder.working():
+    with folder.working(), tempfile.SpooledTemporaryFile(SPOOLED_FROM_BYTES) as spool:
+        tracks = Tracks(spool) if parquet else None
         summaries.save()
         with ExitStack() as stack:
             new_worker, count = staff(plan, len(found.videos), workers, ray, gpus, stack)
             finishing = outcomes(found.videos, new_worker, count, deadline, stop or Signal())
             for number, outcome in stack.enter_context(closing(finishing)):
                 rows[number] = outcome.row
+                if tracks:
+                    tracks.add(number, outcome.tracks)
                 tell_kept(outcome.kept)
                 if progress:
                     progress(outcome, len(found.videos))
         ordered = [rows[number] for number in sorted(rows)]
-        tell_kept(summaries.write(ordered, len(ordered) == len(found.videos), parquet, ".html" in outputs.paths))
+        tell_kept(summaries.write(ordered, tracks, len(ordered) == len(found.videos), ".html" in outputs.paths))
     return ordered
 
 

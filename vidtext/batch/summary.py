@@ -1,17 +1,20 @@
-"""A row for each video of a batch, as CSV, as Parquet and as a page."""
+"""A row for each video of a batch, as CSV, as Parquet and as a page, and a table of all their tracks."""
 
-import io
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args, get_type_hints
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
 from urllib.parse import quote
 
 from vidtext.batch.folder import WORK, Folder
 from vidtext.batch.ledger import Ledger
-from vidtext.files import write_atomically
+from vidtext.batch.parquet import TrackRow, Tracks, write_parquet
+from vidtext.files import replacing
 
 if TYPE_CHECKING:
     from vidtext.core.records.result import Result
+
+Writer = Callable[[BinaryIO], object]
 
 
 class Row(NamedTuple):
@@ -32,6 +35,12 @@ class Row(NamedTuple):
     crop_y1: float | None = None
     timing_precision: float | None = None
     result: str | None = None
+    area_with_text: float | None = None
+    time_with_overlaid_text: float | None = None
+    area_with_overlaid_text: float | None = None
+    time_with_scene_text: float | None = None
+    area_with_scene_text: float | None = None
+    kinds: str | None = None
 
     @classmethod
     def of(cls, result: "Result", name: str) -> "Row":
@@ -55,6 +64,12 @@ class Row(NamedTuple):
             crop_x1=x1,
             crop_y1=y1,
             timing_precision=result.run.timing_precision,
+            area_with_text=summary.area_with_text,
+            time_with_overlaid_text=summary.time_with_overlaid_text,
+            area_with_overlaid_text=summary.area_with_overlaid_text,
+            time_with_scene_text=summary.time_with_scene_text,
+            area_with_scene_text=summary.area_with_scene_text,
+            kinds=None if summary.kinds is None else " ".join(summary.kinds),
         )
 
 
@@ -71,44 +86,37 @@ class Summaries:
         self._tables.save()
         self._page.save()
 
-    def write(self, rows: Sequence[Row], whole: bool, parquet: bool, page: bool) -> tuple[str, ...]:
+    def write(self, rows: Sequence[Row], tracks: Tracks | None, whole: bool, page: bool) -> tuple[str, ...]:
         """Gives the files that were kept. A run that was stopped leaves the last whole summary alone."""
         if not whole:
-            return self._put(self._tables, {".partial.csv": as_csv(rows)})
-        tables = {".csv": as_csv(rows), ".partial.csv": None, ".parquet": as_parquet(rows) if parquet else None}
-        return self._put(self._tables, tables) + self._put(self._page, {".html": as_page(rows) if page else None})
+            return self._put(self._tables, {".partial.csv": partial(write_rows, rows)})
+        tables = {
+            ".csv": partial(write_rows, rows),
+            ".partial.csv": None,
+            ".parquet": tracks and partial(write_parquet, Row, rows),
+            ".tracks.parquet": tracks and partial(write_parquet, TrackRow, tracks),
+        }
+        pages = {".html": partial(write_page, rows) if page else None}
+        return self._put(self._tables, tables) + self._put(self._page, pages)
 
-    def _put(self, ledger: Ledger, contents: dict[str, bytes | None]) -> tuple[str, ...]:
+    def _put(self, ledger: Ledger, writers: Mapping[str, Writer | None]) -> tuple[str, ...]:
         """None removes a file, which would speak of an earlier run."""
         with self._folder.workshop("summary") as workshop:
-            for ending, data in contents.items():
-                if data is not None:
-                    write_atomically(workshop / ending, data)
+            for ending, write in writers.items():
+                if write:
+                    with replacing(workshop / ending) as file:
+                        write(file)
             files = {file.name: file for file in workshop.iterdir()}
-            return ledger.publish(files, ledger.places_for(files), {ending: [] for ending in contents}, {})
+            return ledger.publish(files, ledger.places_for(files), {ending: [] for ending in writers}, {})
 
 
-def as_csv(rows: Sequence[Row]) -> bytes:
+def write_rows(rows: Sequence[Row], file: BinaryIO) -> None:
     from vidtext.sinks.spreadsheet import write_csv
 
-    write_csv(file := io.BytesIO(), [Row._fields, *rows])
-    return file.getvalue()
+    write_csv(file, [Row._fields, *rows])
 
 
-def as_parquet(rows: Sequence[Row]) -> bytes:
-    import pyarrow
-    import pyarrow.parquet
-
-    columns = {}
-    for (name, hint), cells in zip(get_type_hints(Row).items(), zip(*rows, strict=True), strict=True):
-        kind = "float64" if float in get_args(hint) else "int64" if int in get_args(hint) else "string"
-        values = [cell.encode(errors="replace") if isinstance(cell, str) else cell for cell in cells]
-        columns[name] = pyarrow.array(values, kind)
-    pyarrow.parquet.write_table(pyarrow.table(columns), file := io.BytesIO())
-    return file.getvalue()
-
-
-def as_page(rows: Sequence[Row]) -> bytes:
+def write_page(rows: Sequence[Row], file: BinaryIO) -> None:
     import jinja2
 
     from vidtext.sinks.table import clock
@@ -117,4 +125,5 @@ def as_page(rows: Sequence[Row]) -> bytes:
         return quote(re.sub(r"(\.new)*\.json$", ".html", row.result or ""), errors="surrogateescape")
 
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__name__, "."), autoescape=True)
-    return templates.get_template("index.html").render(rows=rows, link=link, clock=clock).encode(errors="replace")
+    page = templates.get_template("index.html").render(rows=rows, link=link, clock=clock)
+    file.write(page.encode(errors="replace"))

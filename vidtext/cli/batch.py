@@ -40,7 +40,9 @@ def batch(
         list[str] | None, output_option("--format", help="Also write srt, vtt, csv, edl, html, mp4, mkv or png.")
     ] = None,
     stills: Annotated[bool, output_option("--stills", help="Also write each track's sharpest crop.")] = False,
-    parquet: Annotated[bool, output_option("--parquet", help="Also write the summary as Parquet.")] = False,
+    parquet: Annotated[
+        bool, output_option("--parquet", help="Also write the summary and all tracks as Parquet.")
+    ] = False,
     style: Outputs,
     settings: Settings,
     window: Window,

@@ -1,7 +1,7 @@
 """How much of a video has text, and which times and which crop are free of it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -10,6 +10,7 @@ from vidtext.core.filters import watched_cells
 from vidtext.core.records.blocks import GRIDS, Block, Mask
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.events import Segment
+from vidtext.core.records.kinds import KINDS, Kind
 from vidtext.core.records.paths import swept
 from vidtext.core.records.settings import Settings
 from vidtext.core.records.tracks import Track
@@ -17,18 +18,28 @@ from vidtext.core.records.tracks import Track
 CELLS = 200  # a side
 AREA_STEP = 0.05  # of the picture
 CROP_MARGIN = 0.015  # outlines and shadows reach beyond a tight box
+LEAST_SHARE = 0.0001
 
 Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Summary:
-    """The shares are of what was scanned. There is no crop if some of the video is unread, or no area is free."""
+    """The shares are of what was scanned. There is no crop if some of the video is unread, or no area is free.
+
+    The first four fields are of the kinds that the settings ask for. The rest are of all tracks, and older results
+    lack them.
+    """
 
     time_with_text: float
     area_with_text: float
     text_free_intervals: list[Interval]
     text_free_crop: Box | None
+    time_with_overlaid_text: float | None = None
+    area_with_overlaid_text: float | None = None
+    time_with_scene_text: float | None = None
+    area_with_scene_text: float | None = None
+    kinds: list[Kind] | None = None
 
 
 def summarise(
@@ -38,19 +49,46 @@ def summarise(
     settings: Settings,
     unread: Sequence[Interval],
 ) -> Summary:
-    scanned_s = sum(end - start for start, end in scanned) or 1
     chosen = [track for track in tracks if settings.counts(track.kind, persistent=False)]
     free = watched_cells((CELLS, CELLS), settings)
     for box in [*(swept(track.waypoints) for track in chosen), *untracked_blocks(segments, tracks)]:
         free[cells(box.grown(CROP_MARGIN, CROP_MARGIN))] = False
     with_text = [(segment.start, segment.end) for segment in segments]
-    return Summary(
-        time_with_text=round(1 - sum(end - start for start, end in without(scanned, with_text)) / scanned_s, 4)
-        * bool(segments),
-        area_with_text=round(area_seconds(chosen) / scanned_s, 4),
+    summary = Summary(
+        time_with_text=time_share(segments, scanned),
+        area_with_text=area_share(chosen, scanned),
         text_free_intervals=without(scanned, [*with_text, *unread]),
         text_free_crop=None if unread else largest_rectangle(free),
     )
+    if not (kinds := {track.kind for track in tracks}) <= {*KINDS}:
+        return summary
+    overlaid, scene = ([track for track in tracks if (track.kind == "scene") == wanted] for wanted in (False, True))
+    return replace(
+        summary,
+        time_with_overlaid_text=time_share(overlaid, scanned),
+        area_with_overlaid_text=summary.area_with_text if overlaid == chosen else area_share(overlaid, scanned),
+        time_with_scene_text=time_share(scene, scanned),
+        area_with_scene_text=area_share(scene, scanned),
+        kinds=[kind for kind in KINDS if kind in kinds],
+    )
+
+
+def time_share(spans: Sequence[Segment] | Sequence[Track], scanned: Sequence[Interval]) -> float:
+    free = without(scanned, [(span.start, span.end) for span in spans])
+    return share_of(length_s(scanned) - length_s(free), scanned) if spans else 0.0
+
+
+def area_share(tracks: Sequence[Track], scanned: Sequence[Interval]) -> float:
+    return share_of(area_seconds(tracks), scanned)
+
+
+def share_of(part_s: float, scanned: Sequence[Interval]) -> float:
+    """Only nothing is 0, so that a query for 0 lets no flash of text through."""
+    return max(round(part_s / (length_s(scanned) or 1), 4), LEAST_SHARE) if part_s > 0 else 0.0
+
+
+def length_s(intervals: Sequence[Interval]) -> float:
+    return sum(end - start for start, end in intervals)
 
 
 def without(intervals: Sequence[Interval], holes: Sequence[Interval]) -> list[Interval]:

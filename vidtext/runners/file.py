@@ -23,6 +23,7 @@ from vidtext.locations import is_pipe
 from vidtext.runners.opening import source_at
 from vidtext.scorers import open_scorer
 from vidtext.scorers.devices import gpu_number
+from vidtext.sources import memory
 from vidtext.sources.breaks import Break, Item, Unread, joined
 from vidtext.sources.prefetch import prefetch
 from vidtext.sources.source import FrameSource
@@ -33,7 +34,7 @@ MOST_SCORING_THREADS = 4  # the Python between the network's runs cannot feed mo
 
 
 def scan(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | memory.Data,
     settings: Settings | None = None,
     *,
     start: float = 0,
@@ -47,7 +48,7 @@ def scan(
     threads: int | None = None,
     nvdec: bool = False,
 ) -> Result:
-    """Find the text in a video file, an image, a URL, a `gst:` pipeline, or `-` for standard input.
+    """Find the text in a video file, an image, a URL, a `gst:` pipeline, `-` for stdin, bytes or a file object.
 
     start, end: scan only the frames on screen between these times, in seconds.
     scorer: from `open_scorer`, to choose the model and the device, or to load them once for many scans.
@@ -64,10 +65,13 @@ def scan(
     window.check(settings or Settings())
     scorer = scorer or open_scorer()
     gpu = gpu_number(scorer.device) if nvdec else None
-    location, stop = os.fspath(path), stop or Signal()
+    location, file = (
+        (os.fspath(path), None) if isinstance(path, str | os.PathLike) else (memory.NAME, memory.own_file(path))
+    )
+    stop = stop or Signal()
 
     def scan_stream(number: int | None) -> Result:
-        video = source_at(location, stream=number, threads=threads, nvdec_gpu=gpu)
+        video = source_at(location, stream=number, threads=threads, nvdec_gpu=gpu, file=file)
         with ExitStack() as stack:
             scorers = threads or min(usable_cores(), MOST_SCORING_THREADS)
             pool = stack.enter_context(ThreadPoolExecutor(scorers, "vidtext-score")) if scorers > 1 else None

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 
@@ -9,7 +10,8 @@ from vidtext.core.records.blocks import Floats
 from vidtext.core.records.frames import CELL_PX, Picture, Pixels, input_size
 from vidtext.core.records.scoring import ModelInfo, Scores, Verdict
 from vidtext.errors import ModelError
-from vidtext.networks.model_file import Part
+from vidtext.networks.model_file import ModelFile, Part
+from vidtext.scorers import scorer_of
 
 Outputs = dict[str, Floats]
 OUTPUT_NAMES = {*Scores._fields, *Verdict._fields, "letters"}
@@ -17,6 +19,12 @@ OUTPUT_NAMES = {*Scores._fields, *Verdict._fields, "letters"}
 
 class NetworkScorer(ABC):
     model: ModelInfo
+    device: str
+    _file: ModelFile
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The model travels too, since another machine may not have its file."""
+        return scorer_of, (self._file, self.device)
 
     @abstractmethod
     def outputs(self, part: Part, pictures: Sequence[Pixels]) -> list[Outputs]:

@@ -40,6 +40,7 @@ OPTIONS = {
     "http_persistent": "0",  # or a missing segment fails an assertion, which ends the process
     "seg_format_options": f"{FOLLOW_PIDS}=1",
 }
+SELF_CONTAINED = {"protocol_whitelist": "data"}  # a playlist on a pipe, or in bytes, must not open anything else
 
 
 def check_size(width: int, height: int, name: str) -> None:
@@ -51,7 +52,7 @@ class Input:
     """It is open until `stack` is closed. `name` stands for it in errors, and `options` are FFmpeg's.
 
     Of an HLS playlist only one `variant` is fetched, by default the best, and its other renditions only for `sound`.
-    Unless it is wanted `whole`, a live one is joined near its end.
+    Unless it is wanted `whole`, a live one is joined near its end. A `file` is read in place of `location`.
     """
 
     def __init__(
@@ -66,7 +67,9 @@ class Input:
         variant: int | None = None,
         whole: bool = True,
         sound: bool = False,
+        file: IO[bytes] | None = None,
     ) -> None:
+        self._is_given = bool(file)
         self._location, self._name, self._stack, self._timeout_s = location, name, stack, timeout_s
         self._options = OPTIONS | dict(options) | ({"live_start_index": "0"} if whole else {})
         self._hardware = None if nvdec_gpu is None else _nvdec(nvdec_gpu)
@@ -76,7 +79,9 @@ class Input:
         self.playlist: Playlist | None = None
         deadline_s = time.monotonic() + timeout_s
         try:
-            self.container = self._open_url() if is_url(location) else self._open_local()
+            self.container = (
+                self._open_whole(file) if file else self._open_url() if is_url(location) else self._open_local()
+            )
         except (av.FFmpegError, OSError) as error:  # not chained: its text holds the whole URL
             raise self._explained(error, timed_out=time.monotonic() > deadline_s) from None
         self._size = self._file_size()
@@ -111,7 +116,7 @@ class Input:
                 yield container
 
     def _file_size(self) -> int:
-        return os.fstat(self._file.fileno()).st_size if self._file else 0
+        return os.fstat(self._file.fileno()).st_size if self._file and not self._is_given else 0
 
     def _open_local(self) -> InputContainer:
         target = 0 if self._location in STDIN else self._location
@@ -123,7 +128,7 @@ class Input:
             self._file = file
             playlist = self._open_playlist() if b"#EXTM3U" in head[:10] else None
             return playlist or self._open(f"file:{self._location}")  # or a colon in the name would start a protocol
-        self._options["protocol_whitelist"] = "data"  # a playlist on a pipe must not open anything else
+        self._options |= SELF_CONTAINED
         if not file.seekable() and head[4:8] != b"ftyp":
             self._parts = Parts(head, file)
             return self._open(self._parts)
@@ -131,6 +136,10 @@ class Input:
             pipe, file = file, self._stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             file.write(head)
             shutil.copyfileobj(pipe, file)
+        return self._open_whole(file)
+
+    def _open_whole(self, file: IO[bytes]) -> InputContainer:
+        self._options |= SELF_CONTAINED
         file.seek(0)
         self._file = file
         return self._open(file)

@@ -10,15 +10,20 @@ MOST_RESULT_MB = 500
 
 
 def read_result(path: str | os.PathLike[str]) -> Result:
+    try:
+        return parse_result(bytes_of(path), os.fspath(path))
+    except OSError as error:
+        raise DataError(f"{path}: {error.strerror}") from error
+
+
+def parse_result(data: bytes, path: str) -> Result:
     import msgspec  # a scan has no use for it
 
     try:
-        fields = json.loads(bytes_of(path))
+        fields = json.loads(data)
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise DataError(f"{path}: not a {FORMAT} result")
         return msgspec.convert(fields, Result)
-    except OSError as error:
-        raise DataError(f"{path}: {error.strerror}") from error
     except (UnicodeError, RecursionError) as error:
         raise DataError(f"{path}: not a {FORMAT} result, which is the .json of a scan") from error
     except (ValueError, msgspec.ValidationError) as error:

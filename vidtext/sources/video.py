@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from threading import Event
+from typing import IO
 
 import av
 from av.container import InputContainer
@@ -40,16 +41,19 @@ class Video(FrameSource):
         stream: int | None = None,
         name: str = "",
         transport: str = "tcp",
+        file: IO[bytes] | None = None,
     ) -> None:
         super().__init__(name or public_name(location))
-        self.fingerprint = fingerprint(location)
+        self.fingerprint, self._file = None if file else fingerprint(location), file
         self._location, self._threads, self._nvdec_gpu = location, threads, nvdec_gpu
         self._asked_stream, self._transport = stream, transport
         self._frames, self._reached_s = 0, 0.0
 
     def read(self, wanted_s: Sequence[float] = (), fast: bool = False) -> Generator[Item]:
         with ExitStack() as stack:
-            opened = Input(self._location, self.name, stack, nvdec_gpu=self._nvdec_gpu, variant=self._asked_stream)
+            opened = Input(
+                self._location, self.name, stack, nvdec_gpu=self._nvdec_gpu, variant=self._asked_stream, file=self._file
+            )
             yield from self._items(opened, wanted_s, fast)
 
     def follow(self, stop: Event, stack: ExitStack) -> Iterator[Item]:
