@@ -6,7 +6,7 @@ import av
 import pytest
 
 import vidtext
-from tests.clips import TIMES, spans_of, times_of
+from tests.clips import ROOT, SAMPLE, TIMES, spans_of, times_of
 
 
 def byte_at(path, time_s):
@@ -117,3 +117,16 @@ def test_one_lost_frame_among_key_frames_is_unread(ffmpeg, scorer, number):
     data = path.read_bytes()
     path.write_bytes(data[:at] + bytes(size) + data[at + size :])
     assert vidtext.scan(path, scorer=scorer).unread == [pytest.approx((number / 25, (number + 1) / 25))]
+
+
+def test_a_damaged_scan_by_an_earlier_version_keeps_its_frames_and_numbers(tmp_path):
+    with av.open(SAMPLE) as container:
+        places = [packet.pos for packet in container.demux(video=0)]
+    data = bytearray(SAMPLE.read_bytes())
+    data[places[60] : places[70]] = bytes(places[70] - places[60])
+    (tmp_path / "a.mp4").write_bytes(data)
+    result = vidtext.read_result(ROOT / "tests/stored/result-damaged-0.2.0.json")
+    vidtext.export(result, vidtext.Outputs([tmp_path / "a.csv"], per_frame=True), video=tmp_path / "a.mp4")
+    rows = [row for row in csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()) if row["frame"]]
+    times = {int(row["frame"]): float(row["time"]) for row in rows}
+    assert len(rows) == result.run.scanned_frames and all(times[s.first_frame] == s.start for s in result.segments)

@@ -1,6 +1,7 @@
 """Reads a result's video again, for the outputs that need its pictures."""
 
 import os
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
@@ -45,6 +46,16 @@ def another_video(location: str) -> SourceError:
     return SourceError(f"{public_name(location)}: is not the video that was scanned, or has changed since")
 
 
+def as_scanned(frames: Iterator[Frame], result: Result) -> Iterator[Frame]:
+    """Up to 0.2.0 a scan left damaged frames out, and numbered only those that the decoder gave."""
+    starts_s, shift = [moment.start for moment in result.timeline], 0
+    for frame in frames:
+        moment = result.timeline[bisect_right(starts_s, time_s := seconds(frame.time_s)) - 1]
+        shift = moment.first_frame - frame.index if time_s == moment.start else shift
+        if time_s < moment.end:
+            yield replace(frame, index=frame.index + shift)
+
+
 class Rereading:
     def __init__(self, result: Result, location: str, progress: Progress | None, stop: Signal) -> None:
         self.location, self._result, self._progress, self._stop = location, result, progress, stop
@@ -62,13 +73,10 @@ class Rereading:
             # Between skips a frame's number can be off, and so can any in a fast scan.
             numbered = not wanted_s and not result.settings.get("fast")
             starts = {moment.first_frame: moment.start for moment in result.timeline if numbered}
-            # After damage an earlier version's numbers differ, so there the result's own are taken, by their times.
-            numbers, shift = {start: first for first, start in starts.items() if result.unread}, 0
             with closing(prefetch(video.read(wanted_s or [start_s]), self._stop)) as items:
-                for frame in (item for item in items if isinstance(item, Frame) and seconds(item.time_s) >= start_s):
-                    shift = numbers.get(seconds(frame.time_s), frame.index + shift) - frame.index
-                    frame = replace(frame, index=frame.index + shift) if shift else frame
-                    late_s = 0 if numbers else abs(frame.time_s - starts.get(frame.index, frame.time_s))
+                frames = (item for item in items if isinstance(item, Frame) and seconds(item.time_s) >= start_s)
+                for frame in as_scanned(frames, result) if result.unread and numbered else frames:
+                    late_s = abs(frame.time_s - starts.get(frame.index, frame.time_s))
                     if video.size != (result.source.width, result.source.height) or late_s > SAME_WITHIN_S:
                         raise another_video(self.location)
                     while unread and unread[-1].start_s <= seconds(frame.time_s):

@@ -177,7 +177,10 @@ class Input:
 
     def _av_open(self, target: Any, format: str | None = None, io_open: Any = None) -> InputContainer:
         timeout_s = self._timeout_s if is_url(self._location) else None
-        return av.open(target, "r", format, self._options, timeout=timeout_s, io_open=io_open, hwaccel=self._hardware)
+        container: InputContainer = av.open(
+            target, "r", format, self._options, timeout=timeout_s, io_open=io_open, hwaccel=self._hardware
+        )
+        return container
 
     def _explained(self, error: av.FFmpegError | OSError, timed_out: bool) -> SourceError:
         location, name = self._location, self._name
