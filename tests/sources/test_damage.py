@@ -6,7 +6,8 @@ import av
 import pytest
 
 import vidtext
-from tests.clips import ROOT, SAMPLE, TIMES, spans_of, times_of
+from samples.make import draw_frame
+from tests.clips import CUES, ROOT, SAMPLE, TIMES, spans_of, times_of
 
 
 def byte_at(path, time_s):
@@ -130,3 +131,13 @@ def test_a_damaged_scan_by_an_earlier_version_keeps_its_frames_and_numbers(tmp_p
     rows = [row for row in csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()) if row["frame"]]
     times = {int(row["frame"]): float(row["time"]) for row in rows}
     assert len(rows) == result.run.scanned_frames and all(times[s.first_frame] == s.start for s in result.segments)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_photo_that_is_cut_off_is_incomplete_and_one_with_a_tail_is_not(scorer, tmp_path, progressive):
+    path = tmp_path / "a.jpg"
+    draw_frame(10, CUES).save(path, progressive=progressive, comment=b"as in a thumbnail \xff\xd9")
+    whole = path.read_bytes()
+    for data, status in (whole + bytes(99), "complete"), (whole[: len(whole) // 2], "incomplete"):
+        path.write_bytes(data)
+        assert vidtext.scan(path, scorer=scorer).status == status

@@ -11,12 +11,11 @@ import numpy as np
 from av.video.frame import VideoFrame
 from av.video.reformatter import ColorRange
 
-from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import ArrayPicture, Frame, Pixels, Size, Yuv
 from vidtext.gstreamer.gst import Gst, GstVideo
 from vidtext.sources.clock import USUAL_RATE, Clock
 from vidtext.sources.opening import check_size
-from vidtext.sources.pictures import UPRIGHT, Display, colours_of
+from vidtext.sources.pictures import UPRIGHT, Display, PlanarPicture, colours_of
 
 
 class Layout(NamedTuple):
@@ -110,7 +109,7 @@ class Format:
 
 
 @dataclass(frozen=True)
-class BufferPicture:
+class BufferPicture(PlanarPicture):
     buffer: Any
     format: Format
 
@@ -124,15 +123,6 @@ class BufferPicture:
 
     def rgb(self, size: Size) -> Pixels:
         return self.format.display.rgb(self.format.decoded(self.buffer), size)
-
-    def crop(self, box: Box, size: Size) -> Pixels:
-        return self._planes.crop(box, size)
-
-    def luma(self) -> Pixels:
-        return self._planes.luma()
-
-    def chroma(self) -> tuple[Pixels, Pixels]:
-        return self._planes.chroma()
 
     @cached_property
     def _planes(self) -> Yuv | ArrayPicture:

@@ -12,6 +12,8 @@ from av.format import Flags
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
+from vidtext.sources.unfinished import is_unfinished_jpeg
+
 SKIPPED_BYTES = 1024  # more than Matroska puts between two packets
 LONGEST_SILENCE_S = 0.7  # MPEG's systems standard asks for a timestamp this often
 END_SLACK_S = 0.5
@@ -30,6 +32,7 @@ class Damage:
     def __init__(self, container: InputContainer, stream: VideoStream, may_start_late: bool) -> None:
         self._stream = stream
         self._skips_zeros = stream.name.startswith("mpeg")  # these decoders pass over a blanked packet in silence
+        self._is_photo = stream.name == "mjpeg" and container.format.name in ("image2", "jpeg_pipe")
         self._is_matroska = "matroska" in container.format.name
         flags = Flags(container.format.flags)
         self._is_broadcast = Flags.ts_discont in flags
@@ -63,7 +66,8 @@ class Damage:
             if self._previous and self._lost_since(self._previous, packet):
                 self._spoil_from(self._previous)
                 self._resumed_stamp = packet.pts or -math.inf
-            if packet.is_corrupt or (self._skips_zeros and not any(memoryview(packet)[:16])):
+            is_blank = self._skips_zeros and not any(memoryview(packet)[:16])
+            if packet.is_corrupt or is_blank or (self._is_photo and is_unfinished_jpeg(bytes(packet))):
                 self._spoil_from(packet)
             self._previous, self._skipped = packet, False
 

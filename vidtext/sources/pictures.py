@@ -108,8 +108,25 @@ class Display:
         return (size[1], size[0]) if self._transposed else size
 
 
+class PlanarPicture:
+    """A picture that answers from its planes, which it finds when they are first needed, and keeps."""
+
+    def crop(self, box: Box, size: Size) -> Pixels:
+        return self._planes.crop(box, size)
+
+    def luma(self) -> Pixels:
+        return self._planes.luma()
+
+    def chroma(self) -> tuple[Pixels, Pixels]:
+        return self._planes.chroma()
+
+    @cached_property
+    def _planes(self) -> Yuv | ArrayPicture:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
-class DecodedPicture:
+class DecodedPicture(PlanarPicture):
     frame: VideoFrame
     display: Display
 
@@ -123,15 +140,6 @@ class DecodedPicture:
 
     def rgb(self, size: Size) -> Pixels:
         return self.display.rgb(self.frame, size)
-
-    def crop(self, box: Box, size: Size) -> Pixels:
-        return self._planes.crop(box, size)
-
-    def luma(self) -> Pixels:
-        return self._planes.luma()
-
-    def chroma(self) -> tuple[Pixels, Pixels]:
-        return self._planes.chroma()
 
     def yuv(self) -> Yuv | None:
         is_plain = self.frame.format.name in ("yuv420p", "nv12") and self.display.is_upright

@@ -1,4 +1,4 @@
-"""Tells a Matroska file that its writer has not finished, even where no duration is there to fall short of."""
+"""Tells a file that stops short of its end, where FFmpeg gives no sign and there is no duration to go by."""
 
 import os
 from typing import IO
@@ -6,6 +6,7 @@ from typing import IO
 SEGMENT, VOID = 0x18538067, 0xEC
 UNFILLED_SEEK_POSITION = b"\x53\xac\x88" + b"\xff" * 8
 HEAD_BYTES = 512
+START_OF_SCAN, END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
 
 
 def is_unfinished_matroska(file: IO[bytes]) -> bool:
@@ -28,3 +29,11 @@ def is_unfinished_matroska(file: IO[bytes]) -> bool:
         if element == SEGMENT and size != unknown:  # it was finished, so its duration will show any loss
             return False
     return at > file_bytes
+
+
+def is_unfinished_jpeg(jpeg: bytes) -> bool:
+    """The headers are stepped over, since a thumbnail in them has an end of its own."""
+    at = 2
+    while (marker := jpeg[at : at + 2]) != START_OF_SCAN and marker.startswith(b"\xff"):
+        at += 1 if marker == b"\xff\xff" else 2 + int.from_bytes(jpeg[at + 2 : at + 4])
+    return jpeg.find(END_OF_IMAGE, at) < 0
