@@ -1,14 +1,28 @@
 #!/bin/sh
-# Trains the shipped model on one 80 GB GPU: pipelines/train.sh STILLS.jsonl POOL OUT [options of vidtext train]
-# POOL is what gather.py wrote. Run it again to resume.
+# Makes the data and trains a model as the shipped one was: pipelines/train.sh CLONES STILLS OUT [options of vidtext train]
+# docs/model-card.md says what CLONES and STILLS hold. It uses a GPU if there is one. Run it again to resume.
+# SCALE multiplies the steps: 1 is an hour of one CPU core, and a GPU can afford 20.
 set -eu
-stills=$1 pool=$2 out=$3
+clones=$1 stills=$2 out=$3
 shift 3
+here=$(dirname "$0")
 export OMP_NUM_THREADS=1
+model=$here/../tests/stored/model-0.2.0.safetensors
 mkdir -p "$out"
-[ -f "$out/teacher.safetensors" ] ||
-    python -m vidtext train "$stills" "$pool/labelled.jsonl" --arch teacher --out "$out/teacher.safetensors" \
-        --minutes "${TEACHER_MINUTES:-3.5}" --batch-size 24 --learning-rate 0.0004 "$@"
-python -m vidtext train "$stills" "$pool/labelled.jsonl" "$pool/unlabelled.jsonl" \
-    --teacher "$out/teacher.safetensors" --out "$out/mspnet-slim.safetensors" \
-    --minutes "${MINUTES:-8}" --steps 100000 --batch-size 24 --replay 4 --learning-rate 0.003 "$@"
+[ -f "$out/photos/done" ] || { python "$here/model/photos.py" "$clones" "$stills" "$out/photos" && touch "$out/photos/done"; }
+python "$here/model/footage.py" "$clones" "$out/footage"
+python "$here/model/teach.py" "$out/footage" "$model"
+python "$here/model/label.py" "$out/footage"
+
+# Each round mines the mistakes of the one before.
+round=0
+while read -r part steps rate; do
+    round=$((round + 1))
+    [ -f "$out/$round.safetensors" ] ||
+        python -m vidtext train "$out/footage/train.jsonl" "$out/photos/photos.jsonl" --start "$model" --part "$part" \
+            --steps $((steps * ${SCALE:-1})) --learning-rate "$rate" --batch-size 8 --seed $round \
+            --out "$out/$round.safetensors" "$@" </dev/null
+    model=$out/$round.safetensors
+done <<ROUNDS
+ROUNDS
+python -m vidtext eval "$out/footage/validation.jsonl" --model "$model" --out "$out/validation.json"

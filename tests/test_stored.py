@@ -2,9 +2,13 @@
 
 import json
 
+import pytest
+
 import vidtext
-from tests.clips import ROOT, SAMPLE
+from tests.clips import FRAMES, ROOT, SAMPLE, frames_of
 from vidtext.evaluation.comparison import curves_png, markdown_table, read_reports
+from vidtext.networks.model_file import read_model
+from vidtext.scorers.cuda import TorchScorer
 
 
 def holds(new, old):
@@ -34,3 +38,22 @@ def test_a_result_of_the_second_release(tmp_path):
     vidtext.export(result, vidtext.Outputs(paths, stills=tmp_path / "stills"), video=ROOT / "samples/channel.mp4")
     assert vidtext.read_result(paths[0]) == result and all(path.stat().st_size for path in paths)
     assert len(list((tmp_path / "stills").iterdir())) == len(result.tracks) == 6
+
+
+@pytest.mark.parametrize("worker", ["int8", "float", "onnx"])
+def test_a_model_of_the_second_release(worker, clip, tmp_path):
+    model = read_model(stored := ROOT / "tests/stored/model-0.2.0.safetensors")
+    (onnx := tmp_path / "model.onnx").write_bytes(model.graphs["finder"])  # which is what 0.2.0 wrote under that name
+    scorer = (
+        TorchScorer(model, "cpu")
+        if worker == "float"
+        else vidtext.open_scorer(onnx if worker == "onnx" else stored, "cpu")
+    )
+    assert (scorer.model.threshold, scorer.model.candidate_threshold, scorer.model.has_verifier) == (
+        0.755,
+        0.755,
+        False,
+    )
+    assert frames_of(vidtext.scan(clip, scorer=scorer)) == FRAMES
+    with pytest.raises(vidtext.ModelError, match="no verifier"):
+        scorer.verify([])

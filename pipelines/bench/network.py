@@ -27,7 +27,7 @@ def time_networks(video: str, device: str) -> dict[str, float]:
     scorer, core, pictures = open_scorer(device=device), ov.Core(), list(map(ArrayPicture, samples))
     jobs = {
         f"vidtext on {device}, the network alone": (lambda: scorer.run(samples), len(samples)),
-        f"vidtext on {device}, with lines and second looks": (lambda: scorer.score(pictures), len(samples)),
+        f"vidtext on {device}, first stage": (lambda: scorer.score(pictures), len(samples)),
     }
     for precision in dict.fromkeys([core.get_property("CPU", "INFERENCE_PRECISION_HINT"), ov.Type.f32]):
         config = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": precision}

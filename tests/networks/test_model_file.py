@@ -17,10 +17,10 @@ def test_a_model_carries_its_own_input_size_and_threshold(tmp_path, clip):
     assert result.model.sha256 != shipped.info.sha256
 
 
-def test_the_graph_alone_is_an_onnx_model(tmp_path, clip):
+def test_the_graphs_alone_are_an_onnx_model(tmp_path, clip):
     (tmp_path / "graph.onnx").write_bytes(onnx_file(read_model()))
     scorer = vidtext.open_scorer(tmp_path / "graph.onnx")
-    assert scorer.model.threshold == read_model().info.threshold
+    assert replace(scorer.model, sha256="") == replace(read_model().info, sha256="")
     assert frames_of(vidtext.scan(clip, scorer=scorer)) == FRAMES
 
 

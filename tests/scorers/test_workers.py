@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import av
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -9,7 +10,9 @@ import vidtext
 from samples.make import Cue, draw_frame
 from tests.clips import SAMPLE, frames_of
 from vidtext.core.records.blocks import BLOCKS, FINEST, Block
+from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import ArrayPicture, input_size
+from vidtext.core.verifying import verifier_crop
 from vidtext.networks.model_file import read_model
 from vidtext.scorers.cuda import TorchScorer
 from vidtext.sources.pictures import DecodedPicture, Display
@@ -21,18 +24,23 @@ PICTURES = [
     for size in [(640, 360), (1920, 1080), (480, 853)]
     for cues in ([], [SUBTITLE], [HUGE])
 ]
+FAINT = [  # for scores that are in doubt
+    ArrayPicture(cv2.addWeighted(PICTURES[1].pixels, share, PICTURES[0].pixels, 1 - share, 0))
+    for share in (0.02, 0.03, 0.05, 0.08)
+]
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)])
 def test_torch_and_openvino_agree(scorer, device):
-    by_torch, scaled = TorchScorer(read_model(), device), [p.rgb(input_size(p.size, 360)) for p in PICTURES]
-    # Int8 leaves a sure score where it is, but can move a doubtful one by a third.
-    for exact, quantised in zip(by_torch.run(scaled), scorer.run(scaled), strict=True):
-        tolerance = np.where(np.abs(exact.blocks - 0.5) > 0.45, 0.1, 0.4)
-        assert (np.abs(exact.blocks - quantised.blocks) < tolerance).all()
-        assert np.abs(exact.text_map - quantised.text_map).mean() < 0.05
-    for exact, quantised in zip(by_torch.score(PICTURES[1::3]), scorer.score(PICTURES[1::3]), strict=True):
-        assert abs(exact.blocks.max() - quantised.blocks.max()) < 0.02
+    by_torch = TorchScorer(read_model(), device)
+    for exact, quantised in zip(by_torch.score(PICTURES + FAINT), scorer.score(PICTURES + FAINT), strict=True):
+        assert np.abs(exact.blocks - quantised.blocks).max() < 0.1
+        assert abs(exact.blocks.max() - quantised.blocks.max()) < 0.05
+        assert np.abs(exact.text_map - quantised.text_map).mean() < 0.01
+        assert np.abs(exact.overlay_map - quantised.overlay_map).mean() < 0.05
+    crops = [verifier_crop(picture, Box(0.3, 0.85, 0.7, 0.91), 0.06) for picture in PICTURES + FAINT]
+    assert np.abs(np.subtract(by_torch.verify(crops), scorer.verify(crops))).max() < 0.1
+    assert np.abs(by_torch.letters(crops[1][:45, :150]) - scorer.letters(crops[1][:45, :150])).mean() < 0.01
 
 
 @pytest.mark.gpu

@@ -19,7 +19,7 @@ class Schedule(NamedTuple):
     learning_rate: float
 
 
-FINE_TUNING, FROM_SCRATCH = Schedule(300, 8, 3e-4), Schedule(30_000, 32, 3e-3)
+FINE_TUNING, FROM_SCRATCH = Schedule(300, 8, 1e-4), Schedule(30_000, 32, 3e-3)
 PAPER_SCHEDULES = {
     "mspnet-vgg16": Schedule(150_000, 1, 1e-6),
     "cnn-coding": Schedule(40_000, 128, 5e-4),
@@ -34,8 +34,12 @@ def train(
     data: Annotated[list[Path], typer.Argument(help="Manifests, ICDAR2003 XML files or folders.")],
     out: Annotated[Path, typer.Option(help="The model to write: .safetensors, or .onnx for the CPU alone.")],
     images: Images = None,
-    fine_tune: Annotated[bool, typer.Option("--fine-tune", help="Start from the shipped model, or --model.")] = False,
+    fine_tune: Annotated[bool, typer.Option("--fine-tune", help="Mend the shipped model, or --model.")] = False,
     model: Annotated[Path | None, typer.Option(help="The model to fine-tune.")] = None,
+    start: Annotated[Path | None, typer.Option(help="Train in full, but from this model's weights.")] = None,
+    parts: Annotated[
+        list[str] | None, typer.Option("--part", help="Train only the finder, verifier or letters. Repeatable.")
+    ] = None,
     teacher: Annotated[Path | None, typer.Option(help="A model that labels whatever the data does not.")] = None,
     arch: Annotated[str, typer.Option(help=f"slim, teacher, {', '.join(PAPER_SCHEDULES)}.")] = "slim",
     settings: Annotated[
@@ -44,7 +48,7 @@ def train(
     steps: Annotated[int | None, typer.Option(min=1, help="Default: 30000, or 300 to fine-tune.")] = None,
     minutes: Annotated[float | None, typer.Option(min=0.01, help="Fit the schedule into this time.")] = None,
     batch_size: Annotated[int | None, typer.Option(min=1, help="Default: 32, or 8 to fine-tune.")] = None,
-    learning_rate: Annotated[float | None, typer.Option(min=0, help="Default: 0.003, or 0.0003 to fine-tune.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(min=0, help="Default: 0.003, or 0.0001 to fine-tune.")] = None,
     replay: Annotated[int, typer.Option(min=0, help="Earlier frames to reuse per new one. For a large GPU.")] = 0,
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
     fonts: Annotated[list[Path] | None, typer.Option(help="A folder of fonts. Default: the system's.")] = None,
@@ -56,11 +60,15 @@ def train(
     The defaults below are the slim network's. docs/papers.md gives those of the papers' methods.
     """
     if arch in PAPER_SCHEDULES:
-        refuse(arch, fine_tune=fine_tune, model=model, teacher=teacher, replay=replay, fonts=fonts)
+        refuse(
+            arch, fine_tune=fine_tune, model=model, start=start, part=parts, teacher=teacher, replay=replay, fonts=fonts
+        )
         if not PAPER_SCHEDULES[arch]:
             refuse(arch, steps=steps, minutes=minutes, batch_size=batch_size, learning_rate=learning_rate)
     elif arch in ("slim", "teacher"):
         refuse(arch, set=settings)
+    if fine_tunes := bool(fine_tune or model):
+        refuse("fine-tuning", start=start, part=parts, teacher=teacher, replay=replay)
     with needs_extra("papers" if arch in PAPER_SCHEDULES else "train"):
         from vidtext.core.records.settings import Settings
         from vidtext.datasets import read_examples
@@ -70,12 +78,12 @@ def train(
         from vidtext.training.fitting import Recipe
 
         logging.getLogger("vidtext").setLevel(logging.INFO)
-        start = read_model(model) if fine_tune or model else None
-        if start and start.settings:
-            refuse(start.arch, fine_tune=fine_tune, model=model)
-        default = FINE_TUNING if start else PAPER_SCHEDULES.get(arch) or FROM_SCRATCH
+        first = read_model(model or start) if fine_tunes or start else None
+        if first and first.settings:
+            refuse(first.arch, fine_tune=fine_tune, model=model, start=start)
+        default = FINE_TUNING if fine_tunes else PAPER_SCHEDULES.get(arch) or FROM_SCRATCH
         recipe = Recipe(
-            arch=start.arch if start else arch,
+            arch=first.arch if first else arch,
             steps=steps or default.steps,
             minutes=minutes,
             batch_size=batch_size or default.batch_size,
@@ -85,12 +93,21 @@ def train(
             teacher_share=TEACHER_SHARE if teacher else 0,
         )
         examples = [example for path in data for example in read_examples(path, images)]
-        # A model that teaches its own fine-tuning does not forget what the new images leave out.
-        taught_by = read_model(teacher) if teacher else start
+        taught_by = read_model(teacher) if teacher else None
         threshold = Settings(threshold=threshold).threshold
         job.train(
             job.Job(
-                examples, out, recipe, fonts or [], choose_device(device), start, taught_by, threshold, settings or []
+                examples,
+                out,
+                recipe,
+                fonts or [],
+                choose_device(device),
+                first,
+                taught_by,
+                threshold,
+                settings or [],
+                fine_tunes,
+                parts or [],
             )
         )
 

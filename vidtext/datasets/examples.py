@@ -19,6 +19,8 @@ class Example:
     text: tuple[Floats, ...] = ()
     ignore: tuple[Floats, ...] = ()
     source: str = ""
+    overlaid: tuple[bool | None, ...] = ()  # for each of `text`, as far as it is known
+    complete: bool = False  # whether `text` and `ignore` hold all the text that there is
 
     def picture(self) -> Picture:
         """Exactly as a scan of the file sees it."""

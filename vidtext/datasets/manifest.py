@@ -32,7 +32,11 @@ def _example(record: Any, images: Path) -> Example:
     if text and not has_text:
         raise ValueError('there are "text" polygons, but "has_text" is not true')
     path = images / record["image"].replace("\\", "/")
-    return Example(path, None if has_text is None else bool(has_text), text, ignore, str(record.get("source") or ""))
+    overlaid = kinds if isinstance(kinds := record.get("overlaid"), list) else [kinds] * len(text)
+    if len(overlaid) != len(text) or any(kind not in (True, False, None) for kind in overlaid):
+        raise ValueError('"overlaid" is true or false, or a list with one of those or null for each "text" polygon')
+    source, complete = str(record.get("source") or ""), record.get("complete") is True
+    return Example(path, None if has_text is None else bool(has_text), text, ignore, source, tuple(overlaid), complete)
 
 
 def _polygon(points: Any) -> Floats:

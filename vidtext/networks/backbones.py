@@ -6,12 +6,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+ACTIVATION_CAP = 8.0
+
+
+def capped_relu() -> nn.Module:
+    """Without a cap, rare peaks would take most of int8's 256 levels."""
+    return nn.Hardtanh(0, ACTIVATION_CAP, inplace=True)
+
 
 def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False),
         nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
+        capped_relu(),
     )
 
 
@@ -34,9 +41,11 @@ class Residual(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.branch = nn.Sequential(conv(channels, channels), conv(channels, channels)[:-1])
+        self.activation = capped_relu()
 
     def forward(self, features: Tensor) -> Tensor:
-        return F.relu(features + self.branch(features))
+        activated: Tensor = self.activation(features + self.branch(features))
+        return activated
 
 
 class Slim(Backbone):

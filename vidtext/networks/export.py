@@ -5,9 +5,8 @@ import logging
 import os
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
@@ -18,9 +17,10 @@ from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_
 from torch import nn
 
 from vidtext.core.records.frames import Pixels
-from vidtext.networks.model_file import GRAPH_KEYS, ModelFile, Part
+from vidtext.networks.model_file import GRAPH_KEYS, ModelFile
 from vidtext.networks.mspnet import Scoring
-from vidtext.networks.weights import load_parts
+
+KERNEL_LEVELS = 64  # on either side of zero
 
 
 class Calibration(CalibrationDataReader):  # type: ignore[misc]
@@ -31,11 +31,12 @@ class Calibration(CalibrationDataReader):  # type: ignore[misc]
         return next(self._feeds, None)
 
 
-def with_graphs(model: ModelFile, examples: Mapping[Part, Sequence[Pixels]]) -> ModelFile:
-    """Each part's `examples` set the ranges of its layers' activations."""
-    return replace(
-        model, graphs={part: graph_of(network, examples[part]) for part, network in load_parts(model).items()}
-    )
+@torch.no_grad()
+def round_kernels(network: nn.Module) -> None:
+    """To the values that int8 can hold, so that the float network and its graph have the very same weights."""
+    for kernel in (module.weight for module in network.modules() if isinstance(module, nn.Conv2d)):
+        step = kernel.abs().amax((1, 2, 3), keepdim=True).clamp(min=1e-9) / KERNEL_LEVELS
+        kernel.copy_((kernel / step).round() * step)
 
 
 def onnx_file(model: ModelFile) -> bytes:
@@ -48,6 +49,7 @@ def onnx_file(model: ModelFile) -> bytes:
 
 
 def graph_of(network: nn.Module, pictures: Sequence[Pixels]) -> bytes:
+    """`pictures` set the range of each layer's activations."""
     with tempfile.TemporaryDirectory() as folder, quiet():
         exact, quantised = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         scoring, example = Scoring(network).eval(), torch.from_numpy(pictures[0][None])
@@ -65,7 +67,7 @@ def graph_of(network: nn.Module, pictures: Sequence[Pixels]) -> bytes:
             exact,
             quantised,
             Calibration(pictures),
-            op_types_to_quantize=["Conv", "Relu"],
+            op_types_to_quantize=["Conv", "Clip"],
             activation_type=QuantType.QUInt8,
             per_channel=True,
             reduce_range=True,  # full-range weights overflow on processors without VNNI

@@ -72,9 +72,12 @@ class OverlayHead(nn.Module):
 
 
 class MSPNet(nn.Module):
-    """Takes (N, H, W, 3) uint8 RGB pictures whose sides are multiples of 8."""
+    """Takes (N, H, W, 3) uint8 RGB pictures whose sides are multiples of 8.
 
-    def __init__(self, arch: str, tells_overlay: bool = True) -> None:
+    In a `vidtext-model/1` file it has no overlay output, and its activations no cap.
+    """
+
+    def __init__(self, arch: str, of_first_format: bool = False) -> None:
         super().__init__()
         self.backbone = BACKBONES[arch]()
         width = self.backbone.fused_channels
@@ -82,7 +85,10 @@ class MSPNet(nn.Module):
         self.fuse = conv(width, width)
         self.cells = nn.Conv2d(width, 4 + 1 + BLOCK_FEATURES, 1)
         self.head = BlockHead()
-        self.overlay = OverlayHead(self.backbone.channels) if tells_overlay else None
+        self.overlay = None if of_first_format else OverlayHead(self.backbone.channels)
+        for module in self.modules() if of_first_format else ():
+            if isinstance(module, nn.Hardtanh):
+                module.max_val = torch.finfo(torch.float16).max
         assert self.cells.bias is not None
         nn.init.constant_(self.cells.bias[:4], -4)  # text is rare
 

@@ -3,7 +3,32 @@
 import torch
 from torch import Tensor, nn
 
-from vidtext.networks.backbones import Slim, as_floats
+from vidtext.networks.backbones import ACTIVATION_CAP, Slim, as_floats
+
+REMEMBERED_LINES = 2048
+
+
+class Memory(nn.Module):
+    """Real lines from training, as the verifier's head sees them. With these, fine-tuning needs no photos to keep
+    what was learnt from photos."""
+
+    codes: Tensor
+    first_scores: Tensor
+    is_text: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("codes", torch.zeros(REMEMBERED_LINES, width, dtype=torch.uint8))
+        self.register_buffer("first_scores", torch.zeros(REMEMBERED_LINES))
+        self.register_buffer("is_text", torch.zeros(REMEMBERED_LINES, dtype=torch.bool))
+
+    @property
+    def features(self) -> Tensor:
+        return (self.codes / 255) ** 2 * ACTIVATION_CAP
+
+    def keep(self, features: Tensor, first_scores: list[float], is_text: list[bool]) -> None:
+        self.codes = (255 * (features / ACTIVATION_CAP).sqrt()).round().to(torch.uint8)
+        self.first_scores, self.is_text = torch.tensor(first_scores), torch.tensor(is_text)
 
 
 class Verifier(nn.Module):
@@ -12,12 +37,16 @@ class Verifier(nn.Module):
     def __init__(self, hidden: int = 64) -> None:
         super().__init__()
         self.backbone = Slim(depths=(1, 1, 1))
-        pooled = 2 * sum(self.backbone.channels[1:])
-        self.head = nn.Sequential(nn.Linear(pooled, hidden), nn.ReLU(), nn.Linear(hidden, 2))
+        width = 2 * sum(self.backbone.channels[1:])
+        self.head = nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, 2))
+        self.memory = Memory(width)
+
+    def features(self, crops: Tensor) -> Tensor:
+        stages = self.backbone(as_floats(crops, self))[1:]
+        return torch.cat([pooled for stage in stages for pooled in (stage.mean((2, 3)), stage.amax((2, 3)))], 1)
 
     def forward(self, crops: Tensor) -> Tensor:
-        stages = self.backbone(as_floats(crops, self))[1:]
-        logits: Tensor = self.head(torch.cat([p for s in stages for p in (s.mean((2, 3)), s.amax((2, 3)))], 1))
+        logits: Tensor = self.head(self.features(crops))
         return logits
 
     def named_outputs(self, crops: Tensor) -> dict[str, Tensor]:

@@ -19,7 +19,10 @@ Network = TypeVar("Network", bound=nn.Module)
 def weights_of(network: nn.Module, part: Part = "finder") -> Weights:
     """Kernels in half precision, to halve the file. Batch norm's variances can be too small for that."""
     state = network.state_dict(prefix="" if part == "finder" else f"{part}.")
-    return {name: (t.half() if t.ndim > 1 else t).cpu().contiguous().numpy() for name, t in state.items()}
+    return {
+        name: (t.half() if t.ndim > 1 and t.is_floating_point() else t).cpu().contiguous().numpy()
+        for name, t in state.items()
+    }
 
 
 def load_parts(model: ModelFile) -> dict[Part, nn.Module]:
@@ -52,7 +55,7 @@ def load_mspnet(model: ModelFile) -> MSPNet:
         raise ModelError(f"{model.path}: a model of {model.arch} can neither be fine-tuned nor teach")
     if model.arch not in BACKBONES:
         raise ModelError(f"{model.path}: this version does not know the architecture {model.arch!r}")
-    return with_weights(MSPNet(model.arch, any(name.startswith("overlay.") for name in model.weights)), model)
+    return with_weights(MSPNet(model.arch, not any(name.startswith("overlay.") for name in model.weights)), model)
 
 
 def with_weights(network: Network, model: ModelFile, part: Part = "finder") -> Network:

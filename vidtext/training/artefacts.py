@@ -2,6 +2,7 @@
 
 from random import Random
 
+import av
 import cv2
 import numpy as np
 
@@ -23,6 +24,19 @@ def recolour(rng: Random, picture: Pixels) -> Pixels:
     return cv2.bitwise_not(picture) if rng.random() < 0.04 else picture
 
 
+def through_h264(picture: Pixels, quantiser: int) -> Pixels:
+    """Its deblocking smears where JPEG would ring."""
+    encoder, decoder = av.CodecContext.create("libx264", "w"), av.CodecContext.create("h264", "r")
+    even = np.ascontiguousarray(picture[: picture.shape[0] & ~1, : picture.shape[1] & ~1])
+    encoder.height, encoder.width, encoder.pix_fmt = *even.shape[:2], "yuv420p"
+    encoder.options = {"qp": str(quantiser), "preset": "ultrafast", "x264-params": "deblock=0,0:ipratio=1"}
+    encoder.thread_count = decoder.thread_count = 1
+    frame = av.VideoFrame.from_ndarray(np.asarray(cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420), np.uint8), "yuv420p")
+    [packet] = encoder.encode(frame) + encoder.encode(None)
+    [decoded] = decoder.decode(packet) + decoder.decode(None)
+    return cv2.cvtColor(decoded.to_ndarray(), cv2.COLOR_YUV2RGB_I420)
+
+
 def degrade(rng: Random, canvas: Canvas) -> None:
     picture = canvas.picture
     height, width = picture.shape[:2]
@@ -36,8 +50,8 @@ def degrade(rng: Random, canvas: Canvas) -> None:
         picture = cv2.addWeighted(picture, 1.8, cv2.blur(picture, (3, 3)), -0.8, 0)
     elif optics < 0.21:  # interlacing's combs
         picture[::2] = np.roll(picture[::2], rng.randint(1, 2), axis=1)
-    if rng.random() < 0.25:
-        scale = rng.uniform(0.5, 0.95)
+    if rng.random() < 0.33:
+        scale = rng.uniform(0.45, 0.95)
         picture = resize(picture, (int(width * scale), int(height * scale)))
         canvas.forget_lines_under(LEGIBLE_HEIGHT / scale)
     if rng.random() < 0.1:
@@ -48,7 +62,9 @@ def degrade(rng: Random, canvas: Canvas) -> None:
         dither = np.tile(BAYER * step // 16, (picture.shape[0] // 4 + 1, picture.shape[1] // 4 + 1))
         picture = cv2.add(picture, cv2.merge([dither[: picture.shape[0], : picture.shape[1]].astype(np.uint8)] * 3))
         picture = picture // step * step
-    elif rng.random() < 0.65:
+    elif rng.random() < 0.25:
+        picture = through_h264(picture, rng.randint(24, 38))
+    elif rng.random() < 0.55:
         _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(25, 92)])
         picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
     canvas.picture = resize(picture, (width, height))

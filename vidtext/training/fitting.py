@@ -43,7 +43,9 @@ class Recipe:
 
 def has_bfloat16(device: torch.device) -> bool:
     """In hardware. Emulated, it is slower than float32."""
-    return device.type == "cuda" or bool(torch.cpu._is_avx512_bf16_supported())
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

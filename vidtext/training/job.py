@@ -18,22 +18,23 @@ from vidtext.evaluation.report import score_examples
 from vidtext.extras import needs_extra
 from vidtext.files import check_output, write_atomically
 from vidtext.networks.backbones import BACKBONES
-from vidtext.networks.model_file import PAPER_ARCHS, ModelFile, pack
-from vidtext.networks.mspnet import MSPNet
+from vidtext.networks.export import onnx_file
+from vidtext.networks.model_file import PAPER_ARCHS, ModelFile, Part, pack
 from vidtext.networks.weights import load_mspnet, weights_of
 from vidtext.scorers.cuda import TorchScorer
 from vidtext.scorers.devices import needs_cpu
-from vidtext.training.fitting import Recipe, fit
+from vidtext.training.fine_tuning import fine_tune
+from vidtext.training.fitting import Recipe
 from vidtext.training.fonts import Fonts
-from vidtext.training.samples import Samples
-from vidtext.training.slim import SlimRun
+from vidtext.training.parts import TRAINERS, Lessons, scorer_of
 
 log = logging.getLogger(__name__)
 
 SHORT_SIDE_PX = 360
 HELD_OUT_ONE_IN = 16
 LEAST_TO_TUNE_ON = 20  # validation images of each class
-CALIBRATION_FRAMES = 64
+CANDIDATE_THRESHOLD = 0.25
+TIME_SHARES: dict[Part, int] = {"finder": 6, "verifier": 3, "letters": 1}
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Job:
     teacher: ModelFile | None = None
     threshold: float | None = None
     settings: Sequence[str] = ()  # each NAME=VALUE
+    fine_tunes: bool = False
+    parts: Sequence[str] = ()  # by default, all
 
     @property
     def checkpoint(self) -> Path:
@@ -66,28 +69,43 @@ def train(job: Job) -> None:
 
 
 def train_slim(job: Job) -> tuple[bytes, float]:
-    """The file of a slim network or a teacher, and its threshold."""
-    short_side_px = job.start.info.short_side_px if job.start else SHORT_SIDE_PX
-    learned, held_out = split(job, lambda example: bool(job.teacher or example.text) or example.has_text is False)
-    samples = Samples(learned, Fonts(job.fonts), short_side_px, job.recipe.seed)
-    # A loaded network stays in evaluation mode: a user's few images would skew its batch statistics.
-    network = load_mspnet(job.start) if job.start else MSPNet(job.recipe.arch)
-    if not job.start and not job.checkpoint.exists():
-        network.backbone.load_pretrained()
-    teacher = load_mspnet(job.teacher) if job.teacher else None
-    run = SlimRun(network, job.recipe, torch.device(job.device), teacher)
-    fit(run, samples, job.checkpoint)
+    """The file of a slim model or a teacher, and its threshold."""
+    if job.recipe.arch == "teacher" and job.out.suffix == ".onnx":
+        raise UsageError(f"{job.out}: a teacher has no int8 graph, so its name ends in .safetensors")
+    model = job.start or ModelFile(job.out, ModelInfo("", "", SHORT_SIDE_PX, 0.5), job.recipe.arch, {})
+    if job.start:
+        load_mspnet(job.start)  # it says why a model cannot be trained
+    lessons = Lessons(job.examples, Fonts(job.fonts), job.recipe, job.device, job.out, job.teacher)
+    if job.fine_tunes:
+        model = fine_tune(with_threshold(model, job.threshold or model.info.threshold), lessons)
+    else:
+        learned, held_out = split(job, lambda example: bool(job.teacher or example.text) or example.has_text is False)
+        parts = parts_to_train(job)
+        for part, share in parts.items():
+            log.info("training the %s", part)
+            recipe = replace(
+                job.recipe, minutes=job.recipe.minutes and job.recipe.minutes * share / sum(parts.values())
+            )
+            model = TRAINERS[part](model, replace(lessons, examples=learned, recipe=recipe))
+        model = with_threshold(model, model.info.threshold)
+        model = with_threshold(model, validate(scorer_of(model, job.device), held_out, job.threshold))
+    model = replace(model, info=replace(model.info, name=job.out.stem))
+    return onnx_file(model) if job.out.suffix == ".onnx" else pack(model), model.info.threshold
 
-    info = ModelInfo(job.out.stem, "", short_side_px, job.start.info.threshold if job.start else 0.5)
-    model = ModelFile(job.out, info, job.recipe.arch, weights_of(run.average))
-    threshold = validate(TorchScorer(model, job.device), held_out, job.threshold)
-    model = replace(model, info=replace(info, threshold=threshold, candidate_threshold=1))
-    if model.arch == "teacher" and job.out.suffix != ".onnx":
-        return pack(model), threshold
-    from vidtext.networks.export import onnx_file, with_graphs
 
-    model = with_graphs(model, {"finder": [samples[-1 - n].picture for n in range(CALIBRATION_FRAMES)]})
-    return onnx_file(model) if job.out.suffix == ".onnx" else pack(model), threshold
+def parts_to_train(job: Job) -> dict[Part, int]:
+    """In order, with their shares of the time."""
+    known = {"finder": 1} if job.recipe.arch == "teacher" else TIME_SHARES
+    if unknown := set(job.parts) - set(known):
+        raise UsageError(f"--part is one of {', '.join(known)}, not {min(unknown)!r}")
+    if job.parts and "finder" not in job.parts and not job.start:
+        raise UsageError("a model needs a finder: add --part finder, or name one with --start")
+    return {part: share for part, share in TIME_SHARES.items() if part in (job.parts or known)}
+
+
+def with_threshold(model: ModelFile, threshold: float) -> ModelFile:
+    candidate_threshold = CANDIDATE_THRESHOLD if model.info.has_verifier else threshold
+    return replace(model, info=replace(model.info, threshold=threshold, candidate_threshold=candidate_threshold))
 
 
 def train_paper(job: Job) -> tuple[bytes, float]:
@@ -104,7 +122,7 @@ def train_paper(job: Job) -> tuple[bytes, float]:
     info = ModelInfo(job.out.stem, "", method.settings.short_side_px, 0.5)
     model = ModelFile(job.out, info, job.recipe.arch, weights_of(method), {}, msgspec.to_builtins(method.settings))
     threshold = validate(TorchScorer(model, "cpu" if needs_cpu(model) else job.device), held_out, job.threshold)
-    return pack(replace(model, info=replace(info, threshold=threshold, candidate_threshold=1))), threshold
+    return pack(with_threshold(model, threshold)), threshold
 
 
 def split(job: Job, usable: Callable[[Example], bool]) -> tuple[list[Example], list[Example]]:

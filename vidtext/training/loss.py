@@ -1,4 +1,4 @@
-"""The loss on the block scores, the text map and the line heights, against labels and an optional teacher."""
+"""The loss on the block scores, the maps and the line heights, against labels and an optional teacher."""
 
 import torch
 from torch import Tensor
@@ -20,7 +20,7 @@ def with_teacher(label: Tensor, weight: Tensor, taught: Tensor | None, least_sha
 
 def loss(logits: Logits, labels: list[Tensor], taught: Logits | None, teacher_share: float = 0) -> Tensor:
     """`labels` are the batched fields of `Sample` after the picture. The teacher gets `teacher_share` of even those."""
-    text, text_weight, height, blocks, blocks_weight = labels
+    text, text_weight, height, blocks, blocks_weight, origin = labels
     text, text_weight = with_teacher(text, text_weight, taught and taught.text, teacher_share)
     blocks, blocks_weight = with_teacher(blocks, blocks_weight, taught and taught.blocks, teacher_share)
     if taught is not None:
@@ -43,4 +43,15 @@ def loss(logits: Logits, labels: list[Tensor], taught: Logits | None, teacher_sh
     height_weight = (cell_height > 0) / cell_height.clamp(min=SMALL_LINE)
     height_error = (logits.log_height.float() - cell_height.clamp(min=1e-3).log()).abs()
     height_loss = (height_error * height_weight).sum() / height_weight.sum().clamp(min=1)
-    return map_loss + 8 * block_loss + 0.3 * height_loss
+    total = map_loss + 8 * block_loss + 0.3 * height_loss
+    if logits.overlay is None:
+        return total
+
+    origin = F.avg_pool2d(origin[:, None], 2)[:, 0]
+    overlaid, overlay_weight = (origin > 0).float(), origin.abs()
+    if taught is not None and taught.overlay is not None:
+        overlaid = torch.where(origin == 0, taught.overlay.float().sigmoid(), overlaid)
+        overlay_weight = torch.where(origin == 0, 0.5, overlay_weight)
+    overlay_weight = overlay_weight * (cell_height > 0) / cell_height.clamp(min=SMALL_LINE) ** 1.5
+    per_cell = F.binary_cross_entropy_with_logits(logits.overlay.float(), overlaid, reduction="none")
+    return total + 0.5 * (per_cell * overlay_weight).sum() / overlay_weight.sum().clamp(min=1000)

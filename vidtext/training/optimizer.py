@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from vidtext.networks.backbones import Slim
-from vidtext.networks.mspnet import MSPNet
+from vidtext.networks.backbones import Teacher
 
 WEIGHT_DECAY = 0.05
 
@@ -51,11 +50,12 @@ def as_matrix(kernel: Tensor) -> Tensor:
 
 
 class SlimOptimizer(Optimizer):
-    """Muon for the slim network's kernels, where it needs far fewer frames than AdamW, and AdamW for all else."""
+    """Muon for the hidden kernels, where it needs far fewer frames than AdamW, and AdamW for all else and a teacher."""
 
-    def __init__(self, network: MSPNet) -> None:
-        hidden = (network.backbone, network.lateral, network.fuse) if isinstance(network.backbone, Slim) else ()
-        self._matrices = {p: as_matrix(p) for part in hidden for p in part.parameters() if p.ndim == 4}
+    def __init__(self, network: nn.Module) -> None:
+        is_teacher = any(isinstance(module, Teacher) for module in network.modules())
+        hidden = [m.weight for m in network.modules() if isinstance(m, nn.Conv2d) and m.bias is None and not is_teacher]
+        self._matrices = {kernel: as_matrix(kernel) for kernel in hidden}
         super().__init__(adamw([p for p in network.parameters() if p not in self._matrices]))
         if matrices := list(self._matrices.values()):
             self.parts.append(torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"))

@@ -83,6 +83,8 @@ def phrase(rng: Random, script: Script, words: int) -> str:
         text = text[: rng.choice([2, 3])]
     while len(text) < 2:
         text += script.word(rng)
+    if words > 1 and rng.random() < 0.15:
+        text = rng.choice(["- {}", "- {}", "...{}", "{}...", "{} -", '"{}"', "({})", "[{}]"]).format(text)
     if script is not LATIN:
         return text
     if words == 1 and rng.random() < 0.1:

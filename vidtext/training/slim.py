@@ -1,10 +1,13 @@
-"""A training step of the slim network or its teacher, which also keeps the running average that is saved."""
+"""A training step of each of a model's networks. It also keeps the running average, which is what gets saved."""
 
 import copy
+from abc import abstractmethod
 
 import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
 
-from vidtext.networks.mspnet import Logits, MSPNet
+from vidtext.networks.mspnet import Logits
 from vidtext.networks.weights import on_device
 from vidtext.training.fitting import Recipe, Run, mixed_precision
 from vidtext.training.loss import loss
@@ -14,8 +17,10 @@ from vidtext.training.replay import Replay
 AVERAGED_STEPS = 500
 
 
-class SlimRun(Run):
-    def __init__(self, network: MSPNet, recipe: Recipe, device: torch.device, teacher: MSPNet | None = None) -> None:
+class AveragedRun(Run):
+    def __init__(
+        self, network: nn.Module, recipe: Recipe, device: torch.device, teacher: nn.Module | None = None
+    ) -> None:
         super().__init__(recipe, device)
         self.network = on_device(network, device)
         self.average = copy.deepcopy(self.network).eval()
@@ -24,16 +29,12 @@ class SlimRun(Run):
         self._teacher = on_device(teacher, device) if teacher else None
         self._replay = Replay(recipe.replay)  # too large for a checkpoint, and soon refilled
 
-    def learn(self, batch: list[torch.Tensor]) -> torch.Tensor:
-        teacher = self._teacher
+    @abstractmethod
+    def loss_on(self, batch: list[Tensor]) -> Tensor: ...
+
+    def learn(self, batch: list[Tensor]) -> Tensor:
         torch.manual_seed(self.recipe.seed * 2**32 + self.step)
-        with mixed_precision(self.device):
-            with torch.no_grad():
-                parts = self._replay.extend([*batch, *(teacher(batch[0])[:3] if teacher else ())])
-            logits = self.network(parts[0])
-        error = loss(
-            logits, parts[1 : len(batch)], Logits(*parts[len(batch) :]) if teacher else None, self.recipe.teacher_share
-        )
+        error = self.loss_on(batch)
         self.network.zero_grad()
         error.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5)
@@ -48,3 +49,30 @@ class SlimRun(Run):
             [t for t in n.state_dict().values() if t.is_floating_point()] for n in (self.average, self.network)
         )
         torch._foreach_lerp_(averaged, current, share)
+
+
+class FinderRun(AveragedRun):
+    def loss_on(self, batch: list[Tensor]) -> Tensor:
+        with mixed_precision(self.device):
+            with torch.no_grad():
+                taught = [output for output in self._teacher(batch[0]) if output is not None] if self._teacher else []
+                parts = self._replay.extend([*batch, *taught])
+            logits = self.network(parts[0])
+        taught_logits = Logits(*parts[len(batch) :]) if taught else None
+        return loss(logits, parts[1 : len(batch)], taught_logits, self.recipe.teacher_share)
+
+
+class VerifierRun(AveragedRun):
+    def loss_on(self, batch: list[Tensor]) -> Tensor:
+        crops, targets, weights = batch
+        with mixed_precision(self.device):
+            logits = self.network(crops).float()
+        return F.binary_cross_entropy_with_logits(logits, targets, weights)
+
+
+class LettersRun(AveragedRun):
+    def loss_on(self, batch: list[Tensor]) -> Tensor:
+        crops, letters = batch
+        with mixed_precision(self.device):
+            logits = self.network(crops).float()
+        return 4 * F.binary_cross_entropy_with_logits(logits, letters)

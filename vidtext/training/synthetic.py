@@ -13,6 +13,7 @@ from vidtext.training.painting import any_colour, paint, smooth_noise
 from vidtext.training.scripts import CHINESE, DIGITS, ICONS, JAPANESE, KOREAN, LATIN, LONE_LETTERS, phrase
 
 FONT_SIZES_PX = (22, 32, 48, 72)
+BARE_STROKES = {LATIN: "II1", CHINESE: "一二十"}  # whole captions, that anywhere else would be mere shapes
 
 
 def spaced(glyphs: list[Pixels], gap_px: int) -> Pixels:
@@ -46,14 +47,23 @@ def arched(ink: Pixels, rise_px: int) -> tuple[Pixels, list[Floats]]:
 
 
 def add_text(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
-    low, high = rng.choices([(0.02, 0.04), (0.04, 0.1), (0.1, 0.35), (0.3, 1.1)], [40, 39, 12, 9])[0]
+    """Of any size, from fine print to a letter that fills the picture."""
+    low, high = rng.choices([(0.01, 0.02), (0.02, 0.04), (0.04, 0.1), (0.1, 0.35), (0.3, 1.1)], [9, 37, 40, 10, 4])[0]
     em_px = log_uniform(rng, low, high) * canvas.short_side_px
+    add_words(rng, canvas, fonts, em_px, in_scene=high > 0.02 and rng.random() < 0.38)
+
+
+def add_words(rng: Random, canvas: Canvas, fonts: Fonts, em_px: float, in_scene: bool) -> None:
+    share = em_px / canvas.short_side_px
     size_px = next((size for size in FONT_SIZES_PX if size >= max(em_px, min(2 * em_px, 32))), FONT_SIZES_PX[-1])
     script = fonts.pick_script(rng)
     font = fonts.pick(rng, script)
-    words = max(1, min(rng.choice([1, 1, 1, 2, 2, 3, 5, 8]), int(canvas.size[0] / em_px / 3)))
+    words = max(1, min(rng.choice([1, 1, 1, 2, 2, 3, 5, 8, 12][5 * (share < 0.02) :]), int(canvas.size[0] / em_px / 3)))
     text, layout = phrase(rng, script, words), rng.random()
-    if high > 1 and script in (LATIN, DIGITS) and rng.random() < 0.6:
+    if layout > 0.985 and not in_scene and 0.04 < share < 0.12 and script in BARE_STROKES:
+        ink, rows = stacked([draw_row(rng.choice(BARE_STROKES[script]), font, size_px)], 0, 0)
+        rows = [corners(0, (ink.shape[0] - 0.75 * size_px) / 2, ink.shape[1], 0.75 * size_px)]
+    elif share > 0.3 and script in (LATIN, DIGITS) and rng.random() < 0.6:
         ink, rows = stacked([draw_row(rng.choice(LONE_LETTERS), font, size_px)], 0, 0)
     elif layout < 0.06 and script in (LATIN, DIGITS):
         letters = [draw_row(letter, font, size_px) for letter in text.upper()[:12]]
@@ -61,16 +71,17 @@ def add_text(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
     elif layout < 0.1 and script in (CHINESE, JAPANESE, KOREAN):
         ink, _ = stacked([draw_row(letter, font, size_px) for letter in text[:7]], size_px // 6, 0.5)
         rows = [corners(0, 0, ink.shape[1], ink.shape[0])]
-    elif layout > 0.95 and len(text) > 4:
+    elif layout > 0.9 and len(text) > 4 and (in_scene or layout > 0.99):
         ink, rows = arched(draw_row(text, font, size_px), int(size_px * rng.uniform(-1.2, 1.2)))
     else:
-        more = rng.choices([0, 1, 2, 4], [70, 22, 6, 2])[0] if high < 0.5 else 0
+        more = rng.choices([0, 1, 2, 4], [62, 27, 8, 3])[0] if share < 0.3 else 0
         texts = [text, *(phrase(rng, script, words) for _ in range(more))]
-        gap_px = int(size_px * rng.uniform(0.15, 0.6))
-        ink, rows = stacked([draw_row(row, font, size_px) for row in texts], gap_px, rng.choice([0, 0.5]))
+        sizes_px = [size_px, *[rng.choice([size_px, size_px, size_px * 2 // 3])] * more]
+        drawn = [draw_row(row, font, size) for row, size in zip(texts, sizes_px, strict=True)]
+        ink, rows = stacked(drawn, int(size_px * log_uniform(rng, 0.1, 0.6)), rng.choice([0, 0.5]))
     if size_px >= 32 and rng.random() < 0.12:
         ink = cv2.dilate(ink, np.ones((size_px // 14,) * 2, np.uint8))
-    paint(rng, canvas, ink, size_px, em_px / size_px, rows)
+    paint(rng, canvas, ink, size_px, em_px / size_px, rows, in_scene)
 
 
 def shape(rng: Random, side_px: int) -> Pixels:
@@ -123,7 +134,8 @@ def add_lookalike(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
     else:
         ink = np.full((side_px, side_px * rng.randint(2, 16)), 255, np.uint8)
     # Any smaller, and nothing could tell them from small text.
-    paint(rng, canvas, ink, side_px, log_uniform(rng, 0.03, 0.2) * canvas.short_side_px / side_px, [])
+    scale = log_uniform(rng, 0.03, 0.2) * canvas.short_side_px / side_px
+    paint(rng, canvas, ink, side_px, scale, [], in_scene=rng.random() < 0.7)  # a crisp overlay is mostly text
 
 
 def backdrop(rng: Random, size: Size) -> Pixels:
