@@ -1,5 +1,7 @@
 """What the tests know about their clips."""
 
+import json
+import subprocess
 from pathlib import Path
 
 from samples.make import Cue
@@ -21,3 +23,12 @@ def times_of(result):
 
 def spans_of(notices, kind="text_end"):
     return [(round(n.start, 3), round(n.time, 3)) for n in notices if n.event == kind]
+
+
+def probe(path, stream, entries):
+    command = ["ffprobe", "-v", "error", "-of", "json", "-select_streams", stream, "-show_entries", entries, path]
+    return json.loads(subprocess.check_output(command))
+
+
+def frame_times(path):
+    return [float(frame["pts_time"]) for frame in probe(path, "v", "frame=pts_time")["frames"]]

@@ -21,6 +21,14 @@ def check_output(path: Path, inputs: Iterable[str | Path] = ()) -> None:
             draft.touch()
 
 
+def check_folder(path: Path) -> None:
+    """Likewise for a folder, which need not be there yet."""
+    if missing := [folder for folder in (path, *path.parents) if not os.path.exists(folder)]:
+        check_output(missing[-1])
+    elif not (os.path.isdir(path) and os.access(path, os.W_OK)):
+        raise OutputError(f"{path}: is not a folder that can be written to")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)

@@ -12,6 +12,7 @@ import pytest
 
 import vidtext
 from samples.make import Cue, draw_frame, write_clip
+from tests import fading
 from tests.clips import FRAMES, ROOT, TIMES, spans_of, times_of
 from vidtext.gstreamer.buffers import ORIENTATIONS, Format
 from vidtext.gstreamer.gst import Gst, GstVideo
@@ -77,6 +78,17 @@ def installed(tmp_path_factory):
     assert done.returncode == 0, done.stdout
     yield SimpleNamespace(run=run, variables=variables)
     assert run("vidtext", "gst", "uninstall").returncode == 0 and run("gst-inspect-1.0", "vidtext").returncode
+
+
+@pytest.mark.parametrize(("style", "format"), [("blur", "I420"), ("fill", "BGRx"), ("inpaint", "NV12")])
+def test_redaction_lets_no_frame_of_a_fading_text_through(tmp_path, style, format):
+    clip = write_clip(tmp_path / "a.mp4", fading.pictures())
+    pictures, _, _ = pictures_and_regions(f"{decoded(clip)} ! video/x-raw,format={format} ! vidtext redact={style}")
+    fading.assert_hidden(pictures)
+
+
+def test_a_wrong_way_to_redact_stops_the_pipeline():
+    assert "blur, fill, inpaint" in play("videotestsrc num-buffers=1 ! vidtext redact=true")[1]
 
 
 def test_scan_watch_and_gst_launch_agree(installed, clip, scanned, scorer, tmp_path):

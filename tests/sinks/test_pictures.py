@@ -1,6 +1,3 @@
-import json
-import subprocess
-
 import av
 import numpy as np
 import pytest
@@ -8,17 +5,8 @@ from PIL import Image
 
 import vidtext
 from samples.make import draw_frame
-from tests.clips import CUES
+from tests.clips import CUES, frame_times, probe
 from vidtext import Outputs
-
-
-def probe(path, stream, entries):
-    command = ["ffprobe", "-v", "error", "-of", "json", "-select_streams", stream, "-show_entries", entries, path]
-    return json.loads(subprocess.check_output(command))
-
-
-def frame_times(path):
-    return [float(frame["pts_time"]) for frame in probe(path, "v", "frame=pts_time")["frames"]]
 
 
 def pictures(path):

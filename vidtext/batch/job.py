@@ -6,20 +6,21 @@ import os
 import re
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vidtext.batch.folder import MARKER, Folder, digest
-from vidtext.batch.ledger import STILLS, Ledger
+from vidtext.batch.ledger import ITSELF, STILLS, Ledger
 from vidtext.batch.parquet import TrackRow, track_rows
 from vidtext.batch.stores import failing_as, store_of
 from vidtext.batch.summary import Row
 from vidtext.batch.watchdog import Watchdog
 from vidtext.core.records.settings import Settings, Window
 from vidtext.errors import ModelError, OutputError, SourceError, VidtextError
-from vidtext.exporting.outputs import VIDEO_SUFFIXES, Outputs
+from vidtext.exporting.outputs import DRAWN_SUFFIXES, VIDEO_SUFFIXES, Outputs
 from vidtext.locations import is_url, public_name, without_secrets
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 # As the stores name them.
 IDENTIFYING = "size", "mtime", "ETag", "etag", "LastModified", "Last-Modified", "updated", "last_modified"
-OVERLAY = ".overlay"
+OVERLAY, REDACTED, MASKS = ".overlay", ".redacted", ".masks"
 
 
 class Outcome(NamedTuple):
@@ -43,7 +44,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """`outputs` has suffixes for its paths. `threads` are for one worker."""
+    """`outputs` has suffixes for its paths. `threads` are for one worker. `masks` may be `folder` itself."""
 
     folder: Folder
     settings: Settings
@@ -55,20 +56,25 @@ class Plan:
     nvdec: bool
     deadline_s: float
     lists_tracks: bool = False
+    masks: Folder | None = None
+    mask_video: bool = False
     threads: int = 1
 
 
 def endings_of(outputs: Outputs) -> list[str]:
     """What follows a video's name in those of its outputs."""
     suffixes = dict.fromkeys([".json", *map(str, outputs.paths)])
-    files = [OVERLAY + suffix if suffix in (".png", *VIDEO_SUFFIXES) else suffix for suffix in suffixes]
+    drawn = REDACTED if outputs.redact else OVERLAY
+    files = [drawn + suffix if suffix in DRAWN_SUFFIXES else suffix for suffix in suffixes]
     return [*files, STILLS] if outputs.stills else files
 
 
 def recipes_of(outputs: Outputs, result_id: str, has_words: bool) -> dict[str, list[Any]]:
     """All that each output depends on."""
 
-    def options(ending: str) -> list[bool]:
+    def options(ending: str) -> list[Any]:
+        if ending.startswith(REDACTED):
+            return [outputs.redact, outputs.codec, outputs.quality]
         if ending == STILLS:
             return [outputs.whole_frames, outputs.videosubfinder_names]
         return [outputs.blank] if ending.startswith(OVERLAY) else [has_words, ending == ".csv" and outputs.per_frame]
@@ -102,8 +108,9 @@ class Scanner:
         """Gives an error that would fail every other video too. One that is raised means that the worker has died."""
         folder = self.plan.folder
         try:
-            if not folder.has(MARKER):
-                raise OutputError(f"{folder.location}: a worker cannot see it; use a shared folder or an object store")
+            for one in filter(None, (folder, self.plan.masks)):
+                if not one.has(MARKER):
+                    raise OutputError(f"{one.location}: a worker cannot see it; use a shared folder or an object store")
         except VidtextError as error:
             return error
         try:
@@ -133,8 +140,18 @@ class Job:
             self._ledger.notes |= {"result_id": "", "has_words": old["ocr"]}
 
     def run(self) -> Outcome:
-        outcome = self._make_outputs()
+        with ExitStack() as self._stack:
+            try:
+                outcome = self._make_outputs()
+                if self._plan.masks:
+                    outcome = self._make_masks(self._plan.masks, outcome)
+            except SourceError as error:
+                raise SourceError(re.sub(f"^{re.escape(str(self._workshop))}.*?: ", "", str(error))) from error
         return outcome._replace(tracks=track_rows(self._stored())) if self._plan.lists_tracks else outcome
+
+    @cached_property
+    def _workshop(self) -> Path:
+        return self._stack.enter_context(self._plan.folder.workshop(self._name))
 
     def _make_outputs(self) -> Outcome:
         plan, ledger, notes = self._plan, self._ledger, self._ledger.notes
@@ -142,20 +159,32 @@ class Job:
         has_words = plan.outputs.ocr or (scanned and notes["has_words"])
         if scanned and not ledger.due(recipes_of(plan.outputs, notes["result_id"], has_words)):
             return Outcome(Row(**notes["row"])._replace(path=public_name(self._video)), skipped=True)
-        with plan.folder.workshop(self._name) as self._workshop:
-            try:
-                result = self._stored() if scanned else self._scan()
-                result_id = notes["result_id"] if scanned else digest(result.to_json())
-                recipes = recipes_of(plan.outputs, result_id, has_words)
-                due = ledger.due(recipes) | ({} if scanned else {".json": recipes[".json"]})
-                # Words that are there may have been corrected.
-                files = self._export(result, list(due), ocr=plan.outputs.ocr and ".json" in due)
-            except SourceError as error:
-                raise SourceError(re.sub(f"^{re.escape(str(self._workshop))}.*?: ", "", str(error))) from error
-            places = ledger.places_for(files)
-            row = Row.of(result, self._name + places[".json"] if ".json" in due else notes["row"]["result"])
-            news = {"scan": self._scan_identity(), "result_id": result_id, "has_words": has_words, "row": row._asdict()}
-            return Outcome(row, kept=ledger.publish(files, places, due, news))
+        result = self._stored() if scanned else self._scan()
+        result_id = notes["result_id"] if scanned else digest(result.to_json())
+        recipes = recipes_of(plan.outputs, result_id, has_words)
+        due = ledger.due(recipes) | ({} if scanned else {".json": recipes[".json"]})
+        # Words that are there may have been corrected.
+        files = self._export(result, list(due), ocr=plan.outputs.ocr and ".json" in due)
+        places = ledger.places_for(files)
+        row = Row.of(result, self._name + places[".json"] if ".json" in due else notes["row"]["result"])
+        news = {"scan": self._scan_identity(), "result_id": result_id, "has_words": has_words, "row": row._asdict()}
+        return Outcome(row, kept=ledger.publish(files, places, due, news))
+
+    def _make_masks(self, folder: Folder, outcome: Outcome) -> Outcome:
+        """They have a folder, and so a record, of their own."""
+        from vidtext.exporting.export import export
+
+        plan, stem = self._plan, self._name + MASKS
+        ledger, ending = Ledger(folder, stem, self._watchdog), ".mkv" if plan.mask_video else ITSELF
+        if not (due := ledger.due({ending: [self._ledger.notes["result_id"], plan.outputs.mask_margin]})):
+            return outcome
+        with folder.workshop(stem) as made:
+            outputs = Outputs(masks=made / f"x{ending}", mask_margin=plan.outputs.mask_margin)
+            scorer = self._scanner.scorer
+            export(self._stored(), outputs, video=self._local, progress=self._watchdog.call, scorer=scorer)
+            files = files_in(made)
+            kept = ledger.publish(files, ledger.places_for(files), due, {})
+        return outcome._replace(skipped=False, kept=outcome.kept + kept)
 
     def _look_up(self) -> dict[str, Any]:
         store, path = store_of(self._video)
@@ -195,7 +224,6 @@ class Job:
         return replace(result, source=replace(result.source, path=public_name(self._video)))
 
     def _export(self, result: "Result", endings: list[str], ocr: bool) -> dict[str, Path]:
-        """Each file, by what follows the video's name in its own."""
         from vidtext.exporting.export import export
 
         (made := self._workshop / "outputs").mkdir()
@@ -203,10 +231,13 @@ class Job:
         outputs = replace(self._plan.outputs, paths=paths, stills=made / f"x{STILLS}" if STILLS in endings else None)
         reader = self._scanner.reader if ocr else None
         outputs = replace(outputs, ocr=ocr)
+        if not any(ending.startswith(REDACTED) for ending in endings):
+            outputs = replace(outputs, redact=None)
+        if not any(ending.startswith(REDACTED) and ending.endswith(VIDEO_SUFFIXES) for ending in endings):
+            outputs = replace(outputs, codec=None, quality=None)
         video = self._local if outputs.reads_video else None
         export(result, outputs, video=video, progress=self._watchdog.call, reader=reader)
-        files = sorted(path for path in made.rglob("*") if path.is_file())
-        return {file.relative_to(made).as_posix().removeprefix("x"): file for file in files}
+        return files_in(made)
 
     @cached_property
     def _local(self) -> str:
@@ -220,6 +251,12 @@ class Job:
         with failing_as(SourceError, self._video), self._watchdog.moving(unseen_bytes):
             store.get_file(path, copy, callback=self._watchdog)
         return copy
+
+
+def files_in(made: Path) -> dict[str, Path]:
+    """Each by what follows the video's name in its own."""
+    files = sorted(path for path in made.rglob("*") if path.is_file())
+    return {file.relative_to(made).as_posix().removeprefix("x"): file for file in files}
 
 
 def as_stored(settings: Settings, window: Window) -> dict[str, Any]:

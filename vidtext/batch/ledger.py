@@ -23,6 +23,7 @@ from vidtext.batch.watchdog import Watchdog
 from vidtext.errors import OutputError
 
 STILLS, BESIDE = ".stills", ".new"
+ITSELF = ""  # the ending of a folder whose name is the whole stem
 QUICKEST_START_S = 0.2  # of a worker. A file that is as old as its folder's marker has been copied with it
 
 Recipes = Mapping[str, list[Any]]
@@ -112,8 +113,8 @@ class Ledger:
 
     def _present(self, ending: str) -> list[str]:
         self._watchdog.call()
-        if ending == STILLS:
-            return [name.removeprefix(self._stem) for name in self._folder.files_in(self._stem + STILLS)]
+        if ending in (STILLS, ITSELF):
+            return [name.removeprefix(self._stem) for name in self._folder.files_in(self._stem + ending)]
         return [ending] if self._folder.has(self._stem + ending) else []
 
     def _may_go(self, tail: str, successor: str | None = None) -> bool:

@@ -42,6 +42,8 @@ def scan_many(
     *,
     formats: Sequence[str] = (),
     stills: bool = False,
+    masks: Location | None = None,
+    mask_video: bool = False,
     style: Outputs | None = None,
     parquet: bool = False,
     start: float = 0,
@@ -62,6 +64,7 @@ def scan_many(
     """Scan files, folders, globs and lists of paths. Returns the rows of `summary.csv`, in the order of the inputs.
 
     formats: the suffixes to write beside each JSON. `style` has the options for them, such as `Outputs(ocr=True)`.
+    masks: a folder, or `out_dir` itself, for each video's masks. With `mask_video` they are one file.
     deadline: the seconds without progress after which a worker is taken to have hung.
     ray: a cluster's address, `auto` or `local`. `gpus` is the share of a GPU that each of its workers gets.
     progress: called with each video's `Outcome`, and the number of videos in all.
@@ -69,7 +72,10 @@ def scan_many(
     """
     settings, window = settings or Settings(), Window(start, end, fast, stream, every_stream)
     window.check(settings)
-    outputs = replace(style or Outputs(), paths=suffixes_of(formats), stills=STILLS if stills else None)
+    outputs = replace(style or Outputs(), paths=suffixes_of(formats), stills=STILLS if stills else None, masks=None)
+    settings = outputs.settings_for(settings, window)
+    if mask_video and not masks:
+        raise UsageError("--mask-video needs --masks, to say where")
     if not deadline >= 1 or (workers is not None and workers < 1) or not 0 <= gpus <= 1:
         raise UsageError("the deadline and the workers are 1 or more, and a worker's share of a GPU is from 0 to 1")
     if bool(gpus) != bool(ray and device.startswith("cuda")) and not (ray and device == "auto"):
@@ -91,12 +97,17 @@ def scan_many(
     found = Inputs(os.fspath(given) for given in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs))
     (folder := Folder(os.fspath(out_dir))).claim(found.videos, found.folders)
     plan = Plan(folder, settings, window, outputs, model_path, model_file.info.sha256, device, nvdec, deadline, parquet)
+    if masks:
+        (mask_folder := Folder(os.fspath(masks))).claim(found.videos, found.folders)
+        plan = replace(plan, masks=mask_folder, mask_video=mask_video)
     rows: dict[int, Row] = {}
     summaries = Summaries(folder)
     with folder.working(), tempfile.SpooledTemporaryFile(SPOOLED_FROM_BYTES) as spool:
         tracks = Tracks(spool) if parquet else None
         summaries.save()
         with ExitStack() as stack:
+            if plan.masks and plan.masks.location != folder.location:
+                stack.enter_context(plan.masks.working())
             new_worker, count = staff(plan, len(found.videos), workers, ray, gpus, stack)
             finishing = outcomes(found.videos, new_worker, count, deadline, stop or Signal())
             for number, outcome in stack.enter_context(closing(finishing)):

@@ -93,8 +93,8 @@ class Summaries:
         tables = {
             ".csv": partial(write_rows, rows),
             ".partial.csv": None,
-            ".parquet": tracks and partial(write_parquet, Row, rows),
-            ".tracks.parquet": tracks and partial(write_parquet, TrackRow, tracks),
+            ".parquet": partial(write_parquet, Row, rows) if tracks else None,
+            ".tracks.parquet": partial(write_parquet, TrackRow, tracks) if tracks else None,
         }
         pages = {".html": partial(write_page, rows) if page else None}
         return self._put(self._tables, tables) + self._put(self._page, pages)

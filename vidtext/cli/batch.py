@@ -37,9 +37,12 @@ def batch(
     *,
     out_dir: Annotated[str, output_option(help="A new folder, or that of a run to resume. May be a URL.")],
     formats: Annotated[
-        list[str] | None, output_option("--format", help="Also write srt, vtt, csv, edl, html, mp4, mkv or png.")
+        list[str] | None,
+        output_option("--format", help="Also write srt, vtt, csv, edl, html, mp4, mkv, mov, png or jpg."),
     ] = None,
     stills: Annotated[bool, output_option("--stills", help="Also write each track's sharpest crop.")] = False,
+    masks: Annotated[str | None, output_option(help="A new folder, or the --out-dir, for each video's masks.")] = None,
+    mask_video: Annotated[bool, output_option("--mask-video", help="A video's masks are one .mkv.")] = False,
     parquet: Annotated[
         bool, output_option("--parquet", help="Also write the summary and all tracks as Parquet.")
     ] = False,
@@ -71,6 +74,8 @@ def batch(
             settings,
             formats=formats or (),
             stills=stills,
+            masks=masks,
+            mask_video=mask_video,
             style=style,
             parquet=parquet,
             **asdict(window),

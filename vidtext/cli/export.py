@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from vidtext.cli.options import Out, Stills, filter_options, style_options, with_options
+from vidtext.cli.options import Masks, Out, Stills, filter_options, style_options, with_options
 from vidtext.cli.scan import exit_code
 from vidtext.cli.terminal import Interruption, progress_bar
 from vidtext.errors import UsageError
@@ -20,12 +20,13 @@ def export(
     out: Out = None,
     video: Annotated[str | None, typer.Option(help="Where the video is, if it has moved or is a URL.")] = None,
     stills: Stills = None,
+    masks: Masks = None,
     style: Outputs,
     filters: dict[str, Any],
 ) -> None:
     """Make any output from a stored result, without scoring again. Exit codes are those of scan."""
-    if not out and not stills:
-        raise UsageError("name what to make, with --out or --stills")
+    if not (out or stills or masks):
+        raise UsageError("name what to make, with --out, --stills or --masks")
     interruption = Interruption()
 
     from vidtext.core.narrowing import narrowed
@@ -35,7 +36,7 @@ def export(
     from vidtext.sources.results import read_result
 
     stored = narrowed(read_result(result), **filters)
-    outputs = replace(style, paths=out or (), stills=stills)
+    outputs = replace(style, paths=out or (), stills=stills, masks=masks)
     if outputs.reads_video:
         video = find_video(stored, result, video)
     with progress_bar() as show:

@@ -10,6 +10,7 @@ import typer
 from vidtext.core.records.kinds import KINDS
 from vidtext.core.records.settings import Settings, Window, parse_area
 from vidtext.exporting.outputs import Outputs
+from vidtext.masking.styles import CODECS
 from vidtext.times import parse_time
 
 Command = Callable[..., None]
@@ -26,9 +27,10 @@ def output_option(*names: str, help: str) -> Any:
 
 
 Out = Annotated[
-    list[Path] | None, output_option(help="A .json .srt .vtt .csv .edl .html .mp4 .mkv or .png. Repeatable.")
+    list[Path] | None, output_option(help="A .json .srt .vtt .csv .edl .html .mp4 .mkv .mov .png or .jpg. Repeatable.")
 ]
 Stills = Annotated[Path | None, output_option(help="A folder for each track's sharpest crop.")]
+Masks = Annotated[Path | None, output_option(help="A folder for a PNG mask of each frame, or one .mkv or .mp4.")]
 
 
 def area_option(help: str) -> Any:
@@ -111,8 +113,17 @@ def style_options(
     ] = False,
     blank: Annotated[bool, output_option("--blank", help="An overlay blacks out all but the text blocks.")] = False,
     ocr: Annotated[bool, output_option("--ocr", help="Read each track's words. Needs the ocr extra.")] = False,
+    redact: Annotated[
+        str | None, output_option(help="blur, fill or inpaint: a video or image is a copy with its text hidden.")
+    ] = None,
+    codec: Annotated[
+        str | None, output_option(help=f"Of that copy: {', '.join(CODECS)}. Default: the source's.")
+    ] = None,
+    quality: Annotated[int | None, output_option(help="Of that copy, as a CRF: lower is better.")] = None,
+    mask_margin: Annotated[int, output_option(help="Grow the masks by this many pixels.")] = Outputs.mask_margin,
 ) -> Outputs:
-    return Outputs((), None, whole_frames, videosubfinder_names, per_frame, blank, ocr)
+    masking: dict[str, Any] = {"redact": redact, "codec": codec, "quality": quality, "mask_margin": mask_margin}
+    return Outputs((), None, whole_frames, videosubfinder_names, per_frame, blank, ocr, **masking)
 
 
 def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:

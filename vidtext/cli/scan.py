@@ -10,6 +10,7 @@ import typer
 from vidtext.cli.options import (
     Device,
     FailOnText,
+    Masks,
     Model,
     Nvdec,
     Out,
@@ -39,6 +40,7 @@ def scan(
     fail_on_text: FailOnText = False,
     out: Out = None,
     stills: Stills = None,
+    masks: Masks = None,
     style: Outputs,
     model: Model = None,
     device: Device = "auto",
@@ -50,7 +52,8 @@ def scan(
     """
     started, interruption = time.monotonic(), Interruption()
     settings, window = vouching(settings, window) if fail_on_text else (settings, window)
-    outputs = replace(style, paths=out or (), stills=stills)
+    outputs = replace(style, paths=out or (), stills=stills, masks=masks)
+    settings = outputs.settings_for(settings, window)
     outputs.check(video)
 
     from vidtext.exporting.export import export
@@ -65,7 +68,9 @@ def scan(
             video, settings, **asdict(window), scorer=scorer, nvdec=nvdec, progress=show, stop=interruption.stop
         )
     with progress_bar(outputs.reads_video) as show:
-        result = export(result, outputs, video=video, progress=show, stop=interruption.stop, reader=reader)
+        result = export(
+            result, outputs, video=video, progress=show, stop=interruption.stop, reader=reader, scorer=scorer
+        )
     if not out and not sys.stdout.isatty():
         typer.echo(result.to_json(), nl=False)
     elif not out and result.tracks:

@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING
 import av
 
 from vidtext.core.records.result import Result
-from vidtext.errors import OutputError, SourceError
-from vidtext.exporting.outputs import VIDEO_SUFFIXES, Outputs
+from vidtext.core.records.scoring import Scorer
+from vidtext.errors import OutputError, SourceError, UsageError
+from vidtext.exporting.outputs import DRAWN_SUFFIXES, Outputs
+from vidtext.exporting.pictures import write_masks, write_picture
 from vidtext.exporting.rereading import Rereading, Stopped
 from vidtext.files import replacing
 from vidtext.locations import is_url
 from vidtext.runners.file import Progress
-from vidtext.sinks.drawing import Painter, encoded
+from vidtext.sinks.drawing import encoded
 from vidtext.sources.prefetch import prefetch
 
 if TYPE_CHECKING:
@@ -34,17 +36,21 @@ def export(
     progress: Progress | None = None,
     stop: Signal | None = None,
     reader: "Future[Reader] | None" = None,
+    scorer: Scorer | None = None,
 ) -> Result:
     """Write a result's outputs, and return it, with its tracks' words if `outputs.ocr` is set.
 
     video: where the video is now. By default, the result's own path, unless that is a URL.
     stop: set it to leave out whatever still needs the video. The other outputs are written.
     reader: from `outputs.prepare()`, to load the recogniser early, or once for many exports.
+    scorer: the one that finds the letters for masks. By default, the shipped model on the CPU.
     """
     location = os.fspath(video or result.source.path)
     if outputs.reads_video and not video and (is_url(location) or not os.path.isfile(location)):
         raise SourceError(f"{location}: these outputs need the video; say where it is with --video")
     outputs.check(location)
+    if outputs.redact and not result.scan_settings.every_frame:
+        raise UsageError("a copy could show text, since this scan passed over frames: scan with --every-frame")
     stop = stop or Signal()
     job = Export(result, outputs, Rereading(result, location, progress, stop), stop.is_set() and bool(result.unread))
     try:
@@ -54,6 +60,7 @@ def export(
         finally:  # a scan is never lost to a failure in a later output
             job.write_all(with_video=False)
         job.write_all(with_video=True)
+        job.write_masks(scorer)
     except Stopped:
         log.warning("stopped before all the outputs that need the video were written")
     return job.result
@@ -100,6 +107,12 @@ class Export:
                 except av.FFmpegError as error:  # not chained: its text can hold the whole URL
                     raise OutputError(f"{path}: cannot be made: {error.strerror}") from None
 
+    def write_masks(self, scorer: Scorer | None) -> None:
+        if self._outputs.masks:
+            if self._cut_short:
+                raise Stopped
+            write_masks(Path(self._outputs.masks), self.result, self._outputs, self._video, scorer)
+
     def _place_for(self, path: Path) -> Path:
         if not ((self._cut_short or self._lacks_words) and path.is_file() and path.stat().st_size and path.suffix):
             return path
@@ -109,20 +122,11 @@ class Export:
 
     def _write(self, path: Path, suffix: str) -> None:
         result, video = self.result, self._video
-        if suffix in (".png", *VIDEO_SUFFIXES) and not result.timeline:
+        if suffix in DRAWN_SUFFIXES and not result.timeline:
             raise OutputError(f"{path}: no frame was read, so there is nothing to draw on")
         with replacing(path) as file:
-            if suffix in VIDEO_SUFFIXES:
-                from vidtext.sinks.overlay import write_overlay
-
-                write_overlay(
-                    file, suffix, result, video.location, video.frames(), Painter(result, self._outputs.blank)
-                )
-            elif suffix == ".png":
-                busiest = max(result.timeline, key=lambda moment: sum(map(int, moment.blocks)))
-                frame = video.frame_at(busiest.start)
-                pixels = Painter(result, self._outputs.blank).paint(frame, frame.picture.size)
-                file.write(encoded(pixels, suffix))
+            if suffix in DRAWN_SUFFIXES:
+                write_picture(file, suffix, result, self._outputs, video)
             elif suffix == ".csv":
                 from vidtext.sinks.spreadsheet import frame_rows, track_rows, write_csv
 

@@ -3,21 +3,26 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vidtext.core.records.settings import Settings, Window
 from vidtext.errors import OutputError, UsageError
 from vidtext.extras import check_extra
-from vidtext.files import check_output, is_device
+from vidtext.files import check_folder, check_output, is_device
 from vidtext.locations import PIPELINE_PREFIX
+from vidtext.masking.styles import check_encoding, check_style
 
 if TYPE_CHECKING:
     from vidtext.reading.reader import Reader
 
 TEXT_SUFFIXES = ".json", ".srt", ".vtt", ".edl", ".csv"
-VIDEO_SUFFIXES = ".mp4", ".mkv"
-PICTURE_SUFFIXES = ".html", ".png", *VIDEO_SUFFIXES
+VIDEO_SUFFIXES = ".mp4", ".mkv", ".mov"
+IMAGE_SUFFIXES = ".png", ".jpg", ".jpeg"
+DRAWN_SUFFIXES = *IMAGE_SUFFIXES, *VIDEO_SUFFIXES
+PICTURE_SUFFIXES = ".html", *DRAWN_SUFFIXES
+MOST_MARGIN_PX = 100
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,9 @@ class Outputs:
     per_frame: a .csv has a row for each frame, not for each track.
     blank: an overlay blacks out all but the text blocks.
     ocr: read each track's words.
+    redact: `blur`, `fill` or `inpaint` makes each video and image a copy with its text hidden, and no markings.
+    codec, quality: of a redacted video. By default the source's codec, at a quality that is hard to tell from it.
+    masks, mask_margin: a folder or a video for each frame's mask, and the pixels by which that is grown.
     """
 
     paths: Sequence[str | Path] = ()
@@ -39,6 +47,21 @@ class Outputs:
     per_frame: bool = False
     blank: bool = False
     ocr: bool = False
+    redact: str | None = None
+    codec: str | None = None
+    quality: int | None = None
+    masks: str | Path | None = None
+    mask_margin: int = 2
+
+    @property
+    def has_mask_video(self) -> bool:
+        return Path(self.masks or "").suffix.lower() in VIDEO_SUFFIXES
+
+    def settings_for(self, settings: Settings, window: Window) -> Settings:
+        """A copy may show no frame that has not been examined."""
+        if self.redact and window.fast:
+            raise UsageError("--fast can miss text, so it cannot be used with --redact")
+        return replace(settings, every_frame=True) if self.redact else settings
 
     @property
     def suffixes(self) -> dict[Path, str]:
@@ -57,30 +80,32 @@ class Outputs:
 
     @property
     def reads_video(self) -> bool:
-        return self.needs_stills or any(map(self.needs_video, self.suffixes.values()))
+        return self.needs_stills or bool(self.masks) or any(map(self.needs_video, self.suffixes.values()))
 
     def check(self, video: str, *other_inputs: str | Path) -> None:
         """Fail now, and not after the scan, if anything cannot or must not be written."""
         self.check_formats()
-        for path, suffix in self.suffixes.items():
+        mask_video = {Path(self.masks): ".mkv"} if self.masks and self.has_mask_video else {}
+        if {*map(os.path.realpath, mask_video)} & {*map(os.path.realpath, self.paths)}:
+            raise UsageError(f"{self.masks}: cannot be both the masks and another output")
+        for path, suffix in (self.suffixes | mask_video).items():
             check_output(path, ["/dev/stdin" if video == "-" else video, *other_inputs])
             if suffix in VIDEO_SUFFIXES and path.is_file() and path.stat().st_size:
-                from vidtext.sinks.overlay import is_overlay
+                from vidtext.sinks.video_file import is_own_video
 
-                if not is_overlay(path):
+                if not is_own_video(path):
                     raise OutputError(f"{path}: is a video that vidtext did not make, and will not be overwritten")
         if self.reads_video and (video == "-" or video.startswith(PIPELINE_PREFIX) or is_device(Path(video))):
             raise UsageError(
                 "pictures, --ocr and --per-frame read the video twice, so it cannot come from a pipe or pipeline"
             )
         if self.stills:
-            missing = [
-                folder for folder in (Path(self.stills), *Path(self.stills).parents) if not os.path.exists(folder)
-            ]
-            if missing:
-                check_output(missing[-1])
-            elif not (os.path.isdir(self.stills) and os.access(self.stills, os.W_OK)):
-                raise OutputError(f"{self.stills}: is not a folder that can be written to")
+            check_folder(Path(self.stills))
+        if self.masks and not mask_video:
+            from vidtext.masking.folder import earlier_masks
+
+            check_folder(Path(self.masks))
+            earlier_masks(Path(self.masks), video)
 
     def check_formats(self) -> None:
         """The part of `check` that holds wherever the outputs go."""
@@ -88,8 +113,22 @@ class Outputs:
         for path, suffix in self.suffixes.items():
             if suffix not in known:
                 raise UsageError(f"an output's format is one of {' '.join(known)}, not {suffix or path.name!r}")
+        self._check_masking()
         if self.ocr:
             check_extra("ocr", "rapidocr")
+
+    def _check_masking(self) -> None:
+        videos = [suffix for suffix in self.suffixes.values() if suffix in VIDEO_SUFFIXES]
+        if self.redact is not None:
+            check_style(self.redact)
+            if self.blank or not {*self.suffixes.values()} & {*DRAWN_SUFFIXES}:
+                raise UsageError("--redact needs a video or an image among the outputs, and cannot go with --blank")
+        if (self.codec, self.quality) != (None, None) and not (self.redact and videos):
+            raise UsageError("--codec and --quality are for a video that is made with --redact")
+        for suffix in videos:
+            check_encoding(self.codec, self.quality, suffix)
+        if self.mask_margin not in range(MOST_MARGIN_PX + 1):
+            raise UsageError(f"the masks' margin is 0 to {MOST_MARGIN_PX} whole pixels, not {self.mask_margin}")
 
     def prepare(self) -> "Future[Reader] | None":
         """Starts loading, in the background, the `reader` that `export` will need."""

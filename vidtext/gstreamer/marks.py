@@ -12,6 +12,8 @@ from vidtext.core.records.notices import Notice
 from vidtext.core.records.settings import Settings
 from vidtext.gstreamer.buffers import Format
 from vidtext.gstreamer.gst import GLib, GObject, Gst, GstAnalytics, GstVideo
+from vidtext.masking.areas import Area
+from vidtext.masking.hiding import Plane, hide
 from vidtext.sinks.drawing import Colour, Marks
 
 LABEL = "text"
@@ -31,6 +33,12 @@ def draw_overlay(buffer: Any, format: Format, reading: Reading) -> None:
     with format.planes(buffer, write=True) as planes:
         for plane, channels in zip(planes, format.layout.planes, strict=True):
             marks.draw(format.display.upright(plane), partial(in_channels, channels))
+
+
+def redact(buffer: Any, format: Format, areas: Sequence[Area], style: str) -> None:
+    with format.planes(buffer, write=True) as planes:
+        blacks = (in_channels(channels, (0, 0, 0)) for channels in format.layout.planes)
+        hide(list(map(Plane, map(format.display.upright, planes), blacks)), areas, style, format.display.size)
 
 
 def in_channels(channels: str, rgb: Colour) -> Colour:

@@ -1,9 +1,11 @@
 """The GStreamer element `vidtext`.
 
 A buffer goes on at once, and its metadata is the latest that is known. With `hold` or `overlay` it waits until the
-detector has passed it, so that the marks are on the right frames.
+detector has passed it, so that the marks are on the right frames. With `redact` it waits longer, for any text that is
+fading in.
 """
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -17,12 +19,15 @@ from vidtext.core.records.frames import Frame
 from vidtext.core.records.kinds import KINDS
 from vidtext.core.records.notices import Notice
 from vidtext.core.records.settings import Settings, parse_area
+from vidtext.core.tracking.parameters import VERIFY_AFTER_S
 from vidtext.errors import VidtextError
 from vidtext.gstreamer.branches import make_room
 from vidtext.gstreamer.buffers import CAPS, BufferPicture, Format, frame_of, kept, orientation_in
 from vidtext.gstreamer.gst import GLib, GObject, Gst, GstBase
-from vidtext.gstreamer.marks import attach_regions, chosen, draw_overlay, message_of
+from vidtext.gstreamer.marks import attach_regions, chosen, draw_overlay, message_of, redact
 from vidtext.live.announcer import Announcer
+from vidtext.masking.areas import FADE_S, Recent
+from vidtext.masking.styles import STYLES, check_style
 from vidtext.scorers import open_scorer
 from vidtext.sinks.event_log import EventLog
 from vidtext.sources.breaks import Continuity
@@ -59,6 +64,7 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
     model = option(str, "", "A model file to use in place of the shipped one")
     device = option(str, "auto", "auto, cpu, cuda or cuda:N")
     overlay = option(bool, False, "Draw the text blocks and boxes on the video")
+    redact = option(str, "", f"Hide the text: {', '.join(STYLES)}. Scores every frame, and delays buffers")
     hold = option(bool, False, "Delay buffers until their own metadata is known, as overlay does")
     post_messages = option(bool, True, "Post a bus message for each event")
     location = option(str, "", "A file to append the events to, one line of JSON each")
@@ -115,7 +121,7 @@ class Run:
             min_duration=None if element.min_duration < 0 else element.min_duration,
             max_gap=element.max_gap,
             min_text_height=element.min_text_height,
-            every_frame=element.every_frame,
+            every_frame=bool(element.every_frame or element.redact),
             roi=[parse_area(area) for area in element.roi.split(";") if area.strip()],
             exclude=[parse_area(area) for area in element.exclude.split(";") if area.strip()],
             ignore_persistent=element.ignore_persistent,
@@ -128,7 +134,11 @@ class Run:
             bool(element.overlay),
             Announcer(element.name, detector),
         )
-        self._hold = bool(element.hold or element.overlay)
+        self._hold, self._style = bool(element.hold or element.overlay or element.redact), element.redact or ""
+        if self._style:
+            check_style(self._style)
+        self._recent = Recent()
+        self._read: deque[tuple[Frame, Reading]] = deque()  # held for `redact`
         self._log = EventLog(Path(element.location)) if element.location else None
         self._segment = Gst.Segment.new()
         self._caps: Any = None
@@ -144,11 +154,12 @@ class Run:
     @property
     def delay_s(self) -> float:
         frame_s = 1 / self._format.frame_rate if self._format else 0.1
-        return self._hold * (HELD_STRIDES * self._announcer.detector.settings.stride_s + HELD_FRAMES * frame_s)
+        finding_s = HELD_STRIDES * self._announcer.detector.settings.stride_s + HELD_FRAMES * frame_s
+        return self._hold * finding_s + bool(self._style) * (VERIFY_AFTER_S + FADE_S)
 
     def see_event(self, event: Any) -> None:
         if event.type == Gst.EventType.FLUSH_STOP:
-            self._held.clear()
+            self._drop_held()
             self._break("seek")
         elif event.type == Gst.EventType.CAPS:
             if not (self._caps and event.parse_caps().is_equal(self._caps)):
@@ -170,6 +181,7 @@ class Run:
         """Sets `flow`. A buffer that is passing through is not ours to change, so a copy goes on in its place."""
         self.flow = Gst.FlowReturn.OK
         if self._segment.rate < 0:  # rewinding: times would run backwards
+            self.flow = Gst.FlowReturn.CUSTOM_SUCCESS if self._style else self.flow  # never shown unexamined
             return
         if not self._format:
             self._format = Format(self._caps, self._orientation)
@@ -188,15 +200,20 @@ class Run:
             self._pass_on(frame, self._latest)
 
     def close(self) -> None:
-        self._held.clear()
+        self._drop_held()
         self._room.close()
         self._break("stopped")
         if self._log:
             self._log.close()
 
+    def _drop_held(self) -> None:
+        self._held.clear()
+        self._read.clear()
+
     def _break(self, interruption: str | None) -> None:
         self._report(self._announcer.flush(interruption))
-        self._latest = None
+        self._release(math.inf)
+        self._latest, self._recent = None, Recent()
 
     def _report(self, notices: list[Notice]) -> None:
         for notice in notices:
@@ -206,13 +223,23 @@ class Run:
                 self._element.post_message(Gst.Message.new_element(self._element, message_of(notice, self._segment)))
         for reading in self._announcer.readings:
             self._latest = chosen(reading, self._announcer.detector.settings)
+            if self._style:  # a line may turn out to be of any kind
+                regions = [*self._latest.regions, *(region for region in reading.regions if not region.kind)]
+                self._recent.add(regions, reading.span.start_s, reading.span.end_s)
             while self._held and self._held[0].index <= reading.span.last_frame:
-                self._pass_on(self._held.popleft(), self._latest)
+                self._read.append((self._held.popleft(), self._latest))
+            self._release(reading.span.start_s - FADE_S if self._style else math.inf)
+
+    def _release(self, until_s: float) -> None:
+        while self._read and self._read[0][0].time_s <= until_s:
+            self._pass_on(*self._read.popleft())
 
     def _pass_on(self, frame: Frame, reading: Reading) -> None:
         picture = frame.picture
         assert isinstance(picture, BufferPicture)
         buffer = kept(picture.buffer)
+        if areas := self._recent.areas(frame.time_s, picture.size):
+            redact(buffer, picture.format, areas, self._style)
         if reading.is_text.any():
             if self._overlay:
                 draw_overlay(buffer, picture.format, reading)

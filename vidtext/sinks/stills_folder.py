@@ -50,10 +50,13 @@ class StillsFolder:
             log.warning("kept %d earlier stills that may have been edited, such as %s", len(kept), kept[0])
 
     def _is_untouched(self, path: Path) -> bool:
-        if not STILL_NAME.fullmatch(path.name) or not path.is_file() or os.path.realpath(path) in self._inputs:
-            return False
-        data, start = path.read_bytes(), HEADER_BYTES[path.suffix]
-        return data == sealed(data[:start] + data[start + len(seal(b"", path)) :], path)
+        is_still = STILL_NAME.fullmatch(path.name) and path.is_file() and os.path.realpath(path) not in self._inputs
+        return bool(is_still) and is_sealed(path)
+
+
+def is_sealed(path: Path) -> bool:
+    data, start = path.read_bytes(), HEADER_BYTES[path.suffix]
+    return data == sealed(data[:start] + data[start + len(seal(b"", path)) :], path)
 
 
 def sealed(picture: bytes, path: Path) -> bytes:

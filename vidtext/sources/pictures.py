@@ -60,7 +60,8 @@ class Display:
         self._x_step, self._y_step = (-1 if sign < 0 else 1 for sign in ((c, b) if self._transposed else (a, d)))
         self.size = self._turned((max(1, round(frame.width * pixel_aspect)), frame.height))
         self.is_upright = (self._transposed, self._x_step, self._y_step) == (False, 1, 1)
-        self._has_alpha = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)
+        self.pixel_aspect = pixel_aspect
+        self.has_alpha = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)
 
     def rgb(self, frame: VideoFrame, size: Size) -> Pixels:
         frame = convertible(frame)
@@ -68,11 +69,11 @@ class Display:
             frame = scalers.flattener.reformat(frame, format="yuv420p", threads=1)
         if frame.format.name == "yuv420p" and size != self.size:  # two steps take two thirds of the time of one
             frame = scalers.shrinker.reformat(frame, *self._turned(size), interpolation="AREA", threads=1)
-        layout = "rgba" if self._has_alpha else "rgb24"
+        layout = "rgba" if self.has_alpha else "rgb24"
         pixels = scalers.converter.reformat(
             frame, *self._turned(size), layout, interpolation="AREA", threads=1
         ).to_ndarray()
-        if self._has_alpha:
+        if self.has_alpha:
             opacity = pixels[..., 3:] / np.float32(255)
             pixels = (pixels[..., :3] * opacity + BEHIND_TRANSPARENT * (1 - opacity)).astype(np.uint8)
         return np.ascontiguousarray(self.upright(pixels))
@@ -80,7 +81,7 @@ class Display:
     def planes(self, frame: VideoFrame) -> Yuv | ArrayPicture:
         """Upright, at the stored resolution. Those of 8-bit YUV are the frame's own."""
         if frame.format.name not in PLANAR and frame.format.name != "nv12":
-            if self._has_alpha or frame.format.is_rgb:
+            if self.has_alpha or frame.format.is_rgb:
                 return ArrayPicture(self.rgb(frame, self._turned((frame.width, frame.height))))
             frame = scalers.flattener.reformat(convertible(frame), format="yuv420p", threads=1)
         depths = (1, 2) if frame.format.name == "nv12" else (1, 1, 1)
