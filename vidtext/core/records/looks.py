@@ -48,8 +48,7 @@ class Look:
         if not self._greys:
             self._greys.append(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY))
         while len(self._greys) <= halvings:
-            height, width = (max(1, side // 2) for side in self._greys[-1].shape)
-            self._greys.append(cv2.resize(self._greys[-1], (width, height), interpolation=cv2.INTER_AREA))
+            self._greys.append(cv2.pyrDown(self._greys[-1]))
         return self._greys[halvings]
 
 

@@ -128,7 +128,8 @@ class Follower:
             if line.is_confirmed or line.arrival:
                 line.finish = edge_of(line.latest, step, False, not line.is_in_motion)
                 line.events["left at a cut" if step.is_cut else "left"] += 1
-        line.has_ended |= step.now_s - line.finish.time_s >= self._patience_s(line)
+        is_cut_away = line.kind == "scene" and step.is_cut
+        line.has_ended |= is_cut_away or step.now_s - line.finish.time_s >= self._patience_s(line)
 
     def _was_away_too_long(self, line: Followed, step: Step) -> bool:
         if step.now_s - line.finish.time_s < self._patience_s(line):

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from itertools import count
 
+from vidtext.core.records.boxes import Box
 from vidtext.core.records.events import Sighting, TrackUpdate
 from vidtext.core.records.settings import TIME_SLACK_S
 from vidtext.core.tracking import parameters as p
@@ -75,7 +76,8 @@ class Grouper:
     def _news_of(self, group: Group, is_over: bool) -> list[TrackUpdate | Sighting]:
         waits = group.flows and not is_over and self._now_s - group.finish.time_s < p.FLOW_GAP_S
         has_ended = not waits and all(line.has_ended for line in group.lines)
-        if has_ended or self._now_s - group.named_s >= min(RENAME_AFTER * group.duration_s, LONGEST_RENAME_S):
+        is_due = self._now_s - group.named_s >= min(RENAME_AFTER * group.duration_s, LONGEST_RENAME_S)
+        if has_ended or (is_due and not all(line.is_hidden for line in group.lines)):
             self._name(group)
         fills_input = is_over and group.begin.time_s == self._since_s and group.finish.time_s > self._now_s
         lasts = bool(group.told) or fills_input or group.duration_s >= self._shortest_s - TIME_SLACK_S
@@ -133,13 +135,20 @@ def joins_flow(line: Followed, flow: Group) -> bool:
     return line.has_ended and line.duration_s < p.MOTION_KNOWN_S
 
 
-def are_neighbours(a: Followed, b: Followed) -> bool:
-    small, large = sorted((a.across_px, b.across_px))
-    x_gap, y_gap = max(a.box.x0 - b.box.x1, b.box.x0 - a.box.x1), max(a.box.y0 - b.box.y1, b.box.y0 - a.box.y1)
-    along, across = (y_gap, x_gap) if a.is_column or b.is_column else (x_gap, y_gap)
+def are_neighbours(first: Followed, second: Followed) -> bool:
+    """Words of one size on one level, or rows that line up at an end or in the middle."""
+    is_column = first.is_column or second.is_column
+    a, b = (Box(box.y0, box.x0, box.y1, box.x1) if is_column else box for box in (first.box, second.box))
+    small, large = sorted((first.across_px, second.across_px))
+    along, across = max(a.x0 - b.x1, b.x0 - a.x1), max(a.y0 - b.y1, b.y0 - a.y1)
+    if a.overlap(b) > 0.5:
+        return True
     if across < -0.5 * small:
-        return along < p.WORD_GAP * small and large < 1.6 * small
-    return along < 0 and across < p.ROW_GAP * math.sqrt(small * large) and large < 3 * small
+        return along < p.WORD_GAP * small and max(abs(a.y0 - b.y0), abs(a.y1 - b.y1)) < 0.35 * large
+    askew = min(abs(a.x0 - b.x0), abs(a.x1 - b.x1), abs(a.x0 + a.x1 - b.x0 - b.x1) / 2)
+    is_close = across < 0.3 * small and a.x0 - small < b.x0 < b.x1 < a.x1 + small
+    is_close |= across < 0.3 * small and b.x0 - small < a.x0 < a.x1 < b.x1 + small
+    return (is_close or askew < p.ALIGNED_WITHIN * large) and across < p.ROW_GAP * math.sqrt(small * large) and large < 3 * small
 
 
 def move_alike(a: Followed, b: Followed) -> bool:

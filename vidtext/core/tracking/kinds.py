@@ -68,8 +68,7 @@ def overlay_odds(t: Traits) -> float:
     return (
         max(-5, min(t.look, 5))
         + 2 * min(e["outlived a cut"], 2)
-        + min(e["held"], 4)
-        - 1.2 * min(e["with the camera"], 5)
+        + 1.2 * max(-5, min(e["held"] + e["by itself"] / 2 - e["with the camera"], 4))
         + (not t.is_moving) * (e["came"] + min(e["left"], 1))
         - 3 * t.is_moving * (e["unsteady"] > 1.5 + 0.5 * e["steady"])
     )

@@ -43,18 +43,34 @@ def match(line: Followed, step: Step, flow: Shift) -> Match | None:
 
 
 def match_loosely(line: Followed, step: Step, guess: Shift) -> Match | None:
-    anchor = line.anchor
+    anchor, may_be_scene = line.anchor, line.kind in (None, "scene")
     found = locate(anchor.box, anchor.look, step.after, guess, p.NEAR_PX)
-    if found.correlation < p.FAR_CORRELATION and not step.is_cut:
-        if step.camera and line.kind in (None, "scene") and not line.is_hidden:
-            guess = step.camera.shift_of(anchor.box)
-        wider = locate(anchor.box, anchor.look, step.after, guess, p.FAR_PX)
-        found = wider if wider.correlation >= p.FAR_CORRELATION else found
-    if found.correlation >= p.NEAR_CORRELATION:
-        return Match("letters", found.shift if abs(found.shift) >= LEAST_SHIFT_PX else 0)
-    if is_detected(shifted(line.box, guess), step, 0.3) and not (step.is_cut and line.kind in (None, "scene")):
-        return Match("place", guess)
-    return None
+    if found.correlation >= p.SURE_CORRELATION:
+        return by_letters(found.shift)
+    # Bare letters that pass over a busy picture correlate badly, but the comparer sees them.
+    expected = found.shift if abs(found.shift - guess) < 1.5 else guess
+    if guess and line.kind != "scene" and has_moved(anchor, expected, step):
+        return by_letters(expected)
+    if may_be_scene and step.camera and not line.is_hidden:
+        guess = step.camera.shift_of(anchor.box)
+    wider = locate(anchor.box, anchor.look, step.after, guess, p.FAR_PX)
+    if wider.correlation >= p.SURE_CORRELATION and is_detected(shifted(line.box, wider.shift), step, 0.2):
+        return by_letters(wider.shift)
+    if may_be_scene and step.is_cut:
+        return None
+    if found.correlation >= p.LEAST_CORRELATION:
+        return by_letters(found.shift)
+    is_in_place = is_detected(shifted(line.box, guess), step, 0.5 if line.is_hidden else 0.3)
+    return Match("place", guess) if is_in_place else None
+
+
+def by_letters(shift: Shift) -> Match:
+    return Match("letters", shift if abs(shift) >= LEAST_SHIFT_PX else 0)
+
+
+def has_moved(view: View, shift: Shift, step: Step) -> bool:
+    """Most of its letters are there. Those at the ends of a crawl, or of a line typed from its middle, are new."""
+    return step.compare(view, shift=shift).same_share >= p.MOVED_SHARE
 
 
 def match_strictly(line: Followed, step: Step) -> Match | None:
@@ -83,13 +99,13 @@ def match_strictly(line: Followed, step: Step) -> Match | None:
 
 def match_elsewhere(line: Followed, step: Step, in_place: Likeness) -> Match | None:
     found = locate(line.anchor.box, line.anchor.look, step.after, 0, p.FAR_PX)
-    if found.correlation < p.NEAR_CORRELATION or abs(found.shift) < LEAST_SHIFT_PX:
+    if found.correlation < p.LEAST_CORRELATION / 2 or abs(found.shift) < LEAST_SHIFT_PX:
         return None
     there = step.compare(line.anchor, shift=found.shift)
     if there.same_share <= in_place.same_share:
         return None
-    if is_typing(line, step):  # the ends of a crawl, and of a line that is typed from its middle, are new
-        return Match("letters", found.shift) if there.same_share >= 0.6 else None
+    if is_typing(line, step):
+        return Match("letters", found.shift) if there.same_share >= p.MOVED_SHARE else None
     return Match("letters", found.shift) if there.is_same and there.same_share >= 0.8 else None
 
 
@@ -103,14 +119,15 @@ def is_tick(line: Followed, change: Likeness, step: Step) -> bool:
         return False
     if line.events["ticked"] >= p.TICKS_OF_A_CLOCK:
         return change.same_share > 0.15 or is_detected(line.box, step, 0.7)
-    changed = np.flatnonzero(change.replaced > 0.6)
-    if length(change.replaced) > p.TICK_LENGTH or change.same_share < 0.5 or length(change.same) < 1:
-        return False
-    box = step.after.fractions(line.box)
+    box, is_quick = step.after.fractions(line.box), step.now_s - line.changed_s <= p.TICK_S
     is_aside = abs(box.x0 + box.x1 - 1) > 0.25 or box.y1 < 0.15
-    if step.now_s - line.changed_s <= p.TICK_S:
-        return is_aside or len(change.replaced) - changed[0] <= 10
-    return is_aside and line.kind in ("logo", "clock") and length(change.replaced) <= p.TICK_LENGTH / 2
+    if length(change.replaced) > p.TICK_LENGTH * (1 if is_quick else 0.5):
+        return False
+    if is_aside and is_quick:
+        return change.same_share >= 0.3 and is_detected(line.box, step, 0.6)
+    is_at_the_end = len(change.replaced) - np.flatnonzero(change.replaced > 0.6)[0] <= 10
+    is_likely = is_at_the_end if is_quick else is_aside and line.is_fixture
+    return bool(is_likely and change.same_share >= 0.5 and length(change.same) >= 1)
 
 
 def is_half_crawl(line: Followed, change: Likeness, step: Step) -> bool:
@@ -126,7 +143,7 @@ def is_half_crawl(line: Followed, change: Likeness, step: Step) -> bool:
     if min(still.width, rest.width / 2) < 1.5 * box.height:
         return False
     found = locate(rest, line.anchor.look, step.after, 0, p.FAR_PX)
-    if found.correlation < p.FAR_CORRELATION or abs(found.shift.real) < 3:
+    if abs(found.shift.real) < 3 or not has_moved(View(line.anchor.look, rest, False), found.shift, step):
         return False
     line.set_box(still)
     line.anchor = View(line.anchor.look, still, False)

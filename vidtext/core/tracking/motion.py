@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidtext.core.records.boxes import Box
+from vidtext.core.records.frames import Pixels
 from vidtext.core.records.looks import Look
 
 Shift = complex  # x + y j, so that shifts add, scale and have a length
 
-LOCATED_LINE_PX = 7  # a line is sought in a picture that is halved for as long as it stays this high
+LOCATED_LINE_PX = 9  # a line is sought in a picture that is halved for as long as it stays this high
 LONGEST_TEMPLATE = 12  # heights
 CAMERA_HALVINGS, CAMERA_POINTS, LEAST_POINTS = 2, 40, 6
 
@@ -41,11 +42,16 @@ def locate(box: Box, before: Look, after: Look, guess: Shift, reach_px: float) -
     template, field = was[rows, columns], now[wide_rows, wide_columns]
     if min(template.shape) < 3 or template.shape[0] > field.shape[0] or template.shape[1] > field.shape[1]:
         return Located(guess, 0)
-    correlations = cv2.matchTemplate(field, template, cv2.TM_CCOEFF_NORMED)
+    correlations = cv2.matchTemplate(strokes(field), strokes(template), cv2.TM_CCOEFF_NORMED)
     least, best, _, (x, y) = cv2.minMaxLoc(correlations)
     found = complex(summit(correlations[y], x), summit(correlations[:, x], y))
     corner = complex(wide_columns.start - columns.start, wide_rows.start - rows.start)
     return Located(scale * (corner + found), best if best > least else 0)  # a blank matches everywhere
+
+
+def strokes(grey: Pixels) -> Pixels:
+    """Thin upright ridges: the border of a band matches at every shift along it, and a background has broad edges."""
+    return cv2.Sobel(grey, cv2.CV_32F, 2, 0, borderType=cv2.BORDER_REPLICATE)
 
 
 def summit(values: NDArray[Any], at: int) -> float:

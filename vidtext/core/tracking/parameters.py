@@ -24,7 +24,8 @@ TICKS_OF_A_CLOCK = 2
 
 # Motion
 NEAR_PX, FAR_PX = 8, 44  # searched around a predicted place, and with no prediction; in pixels of the network's input
-NEAR_CORRELATION, FAR_CORRELATION = 0.55, 0.7  # a wider search has more chances to be fooled
+SURE_CORRELATION, LEAST_CORRELATION = 0.6, 0.4  # the least is trusted only near the predicted place
+MOVED_SHARE = 0.5  # of a moving line's letters must be seen again
 STILL_BELOW_PX_PER_S = 3
 MOVING_FROM = 2  # a line that has gone this far in all, and mostly kept going, is moving
 CUT_FROM_LEVELS = 14  # the mean change of grey, where the camera's motion does not explain it
@@ -39,6 +40,7 @@ TOGETHER_S = 0.25  # rows that are cut in or out together are dated this closely
 STAGGER_S = 1  # a graphic builds its rows one by one
 PARTED_S = 0.6  # a row that outlasts another by this much is a text of its own
 ROW_GAP, WORD_GAP = 1.3, 1.6
+ALIGNED_WITHIN = 1.2  # a bullet or a dash may hang out
 MOTION_KNOWN_S = 0.7  # by then a title that slid in has stopped, and a crawl has not
 FLOW_GAP_S = 2.5  # between the items of a crawl, or the blocks of a roll
 MOST_ENDED_LINES = 16  # of a track; older ones are folded into one
