@@ -74,11 +74,15 @@ def items(stage: Stage, shots: Sequence[Shot]) -> list[dict[str, Any]]:
     return answers
 
 
-def make(seed: int, footage: Sequence[Path], folder: Path) -> Path:
+def lay_out(seed: int, footage: Sequence[Path]) -> tuple[Stage, Sequence[Shot]]:
     rng, genre = Random(seed), GENRES[seed % len(GENRES)]
     stage = set_stage(rng, portrait=genre is social and rng.random() < 0.8)
-    shots = genre(stage, footage)
-    quality = rng.choices(list(QUALITIES), [4, 4, 2])[0]
+    return stage, genre(stage, footage)
+
+
+def make(seed: int, footage: Sequence[Path], folder: Path) -> Path:
+    (stage, shots), genre = lay_out(seed, footage), GENRES[seed % len(GENRES)]
+    quality = stage.rng.choices(list(QUALITIES), [4, 4, 2])[0]
     path = folder / f"{seed:04}_{genre.__name__}.mp4"
     encode(stage, shots, path, QUALITIES[quality])
     answers = {

@@ -7,8 +7,10 @@ import av
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 import vidtext
+from samples.make import landscape, write_clip
 from tests import fading
 from tests.clips import frame_times
 from vidtext import Outputs
@@ -28,6 +30,30 @@ def test_each_frame_has_a_black_and_white_png_under_its_number(folder):
     assert sorted(os.listdir(folder)) == [f"{number:06}.png" for number in range(fading.FRAMES)]
     masks = np.array(masks_in(folder))
     assert masks.shape[1:] == fading.SIZE[::-1] and set(np.unique(masks)) == {0, 255}
+
+
+def assert_follows(mask, letters):
+    rimmed = cv2.dilate(letters.astype(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
+    assert mask[letters].mean() >= 0.99 * 255 and np.count_nonzero(mask) <= 2 * rimmed.sum()
+
+
+def test_a_mask_follows_the_letters_through_a_fade_and_ends_at_a_cut(folder):
+    masks = masks_in(folder)
+    for number in *fading.LINE[1], *fading.FLASH[1]:
+        assert_follows(masks[number], fading.letters(number))
+    assert not np.any([*masks[:16], *masks[56:70], *masks[71:]])
+    x, y, width, height = cv2.boundingRect(masks[35])
+    assert masks[35][y : y + height, x : x + width].mean() < 0.9 * 255
+
+
+@pytest.mark.parametrize("x_at", [lambda n: 120 - 4 * n, lambda n: -3 * max(0, 10 - n) ** 2], ids=["crawl", "slide"])
+def test_a_mask_follows_letters_that_move(scorer, tmp_path, x_at):
+    layers = [fading.layer_of("Fog lifts by noon", 0.8).rotate(0, translate=(x_at(n), 0)) for n in range(40)]
+    pictures = [Image.alpha_composite(landscape(n, *fading.SIZE).convert("RGBA"), one) for n, one in enumerate(layers)]
+    result = vidtext.scan(write_clip(tmp_path / "a.mp4", pictures), scorer=scorer)
+    vidtext.export(result, Outputs(masks=tmp_path / "masks"), scorer=scorer)
+    for mask, layer in list(zip(masks_in(tmp_path / "masks"), layers, strict=True))[2:]:
+        assert_follows(mask, np.asarray(layer)[..., 3] > 127)
 
 
 def test_a_model_that_cannot_tell_letters_gives_boxes(examined, scorer, tmp_path):

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,12 +40,12 @@ def linger_s(kind: Kind | None) -> float:
     return FIXTURE_S if kind in ("logo", "clock") else FADE_S
 
 
-def area_of(track: Track, time_s: float, near_s: float = NEAR_S) -> Area:
+def area_of(track: Track, time_s: float) -> Area:
     """A crawl or a roll has all of its band, since the words that are coming into it have not been found yet."""
     if track.kind in ("crawl", "roll"):
         box = swept(track.waypoints)
     else:
-        boxes = [box_at(track, time_s + offset_s) for offset_s in (-near_s, 0, near_s)]
+        boxes = [box_at(track, time_s + offset_s) for offset_s in (-NEAR_S, 0, NEAR_S)]
         box = enclosing([*boxes, track.box_at(time_s)])
     return Area(box, track.line_height or track.box.height)
 
@@ -59,10 +59,10 @@ def box_at(track: Track, time_s: float) -> Box:
 
 
 class Schedule:
-    """Which tracks are on screen at a time, or within their `reaches_s` of being so."""
+    """Which tracks are on screen at a time, or within their `reach_s` of being so."""
 
-    def __init__(self, tracks: Sequence[Track], reaches_s: Sequence[float] | float) -> None:
-        self._tracks = list(tracks)
+    def __init__(self, tracks: Sequence[Track], reach_s: Callable[[Track], float]) -> None:
+        self._tracks, reaches_s = list(tracks), list(map(reach_s, tracks))
         self._starts_s = np.subtract([track.start for track in tracks], reaches_s) - TIME_SLACK_S
         self._ends_s = np.add([track.end for track in tracks], reaches_s)
 

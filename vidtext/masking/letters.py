@@ -32,6 +32,12 @@ class Window(NamedTuple):
         scale = min(LETTERS_LINE_PX / line_px, MOST_ENLARGEMENT, math.sqrt(MOST_CROP_PX / pixels.area))
         return cls(pixels, size, (math.ceil(pixels.width * scale), math.ceil(pixels.height * scale)))
 
+    def widened(self, x_px: int, y_px: int) -> "Window":
+        """By this many of the crop's pixels on each side, and only to be cropped."""
+        step, (width, height) = self.pixels.width / self.crop_size[0], self.crop_size
+        pixels = self.pixels.grown(x_px * step, y_px * self.pixels.height / height)
+        return Window(pixels, self.size, (width + 2 * x_px, height + 2 * y_px))
+
     def crop(self, picture: Picture) -> Pixels:
         return picture.crop(self.pixels.scaled(1 / self.size[0], 1 / self.size[1]), self.crop_size)
 

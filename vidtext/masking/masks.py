@@ -14,10 +14,10 @@ from vidtext.core.records.frames import Frame, Pixels
 from vidtext.core.records.result import Result
 from vidtext.core.records.scoring import Scorer
 from vidtext.core.records.tracks import Track
-from vidtext.masking.areas import Schedule, area_of, meets
+from vidtext.masking.areas import FADE_S, Schedule, area_of, meets
 from vidtext.masking.hiding import covering
 from vidtext.masking.letters import Window, letters_in
-from vidtext.masking.stencils import LONGEST_FADE_S, Stencil, stencils_of
+from vidtext.masking.stencils import Stencil, reach_s, stencils_of
 from vidtext.sinks.video_file import Shown, add_video, write_video
 
 BOX_MARGIN_LINES = 0.5, 0.3  # where a box stands for the letters
@@ -30,15 +30,13 @@ def masks_of(
     size, tracks = (result.source.width, result.source.height), result.chosen_tracks
     still = [track for track in tracks if not track.moving and scorer.model.has_letters]
     stencils = stencils_of(still, frames(), size, scorer) if still else {}
-    schedule = Schedule(tracks, LONGEST_FADE_S)
+    schedule = Schedule(tracks, reach_s)
     rim = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * margin_px + 1,) * 2)
     for frame in frames():
         is_unread = meets(result.unread, frame.time_s, frame.time_s + frame.duration_s)
         mask = np.full(size[::-1], 255 * is_unread, np.uint8)
         for track in () if is_unread else schedule.at(frame.time_s):
-            shown = stencils.get(track) or track
-            if shown.first_frame <= frame.index <= shown.last_frame:
-                mark(mask, track, stencils.get(track), frame, scorer)
+            mark(mask, track, stencils.get(track), frame, scorer)
         x, y, width, height = cv2.boundingRect(mask)
         if width and margin_px:
             part = mask[max(0, y - margin_px) : y + height + margin_px, max(0, x - margin_px) : x + width + margin_px]
@@ -47,13 +45,20 @@ def masks_of(
 
 
 def mark(mask: Pixels, track: Track, stencil: Stencil | None, frame: Frame, scorer: Scorer) -> None:
-    size, area = (mask.shape[1], mask.shape[0]), area_of(track, frame.time_s)
-    if scorer.model.has_letters:
-        window = stencil.window if stencil else Window.around(area, size)
-        chances = letters_in(window.crop(frame.picture), scorer)
-        window.lay(np.maximum(chances, stencil.chances) if stencil else chances, mask)
-    else:
-        mask[covering(area.grown(size, BOX_MARGIN_LINES).box, mask)] = 255
+    """Each frame's own letters count too, since they may move, tick or grow."""
+    size, time_s, windows = (mask.shape[1], mask.shape[0]), frame.time_s, []
+    if stencil:
+        windows = [slide.window for slide in stencil.slides if slide.start_s <= time_s < slide.end_s]
+        if frame.index in stencil.frames:
+            crop = stencil.window.crop(frame.picture)
+            stencil.window.lay(np.maximum(letters_in(crop, scorer), stencil.chances_in(crop)), mask)
+    elif track.start - FADE_S <= time_s < track.end + FADE_S:
+        if scorer.model.has_letters:
+            windows = [Window.around(area_of(track, time_s), size)]
+        else:
+            mask[covering(area_of(track, time_s).grown(size, BOX_MARGIN_LINES).box, mask)] = 255
+    for window in windows:
+        window.lay(letters_in(window.crop(frame.picture), scorer), mask)
 
 
 def write_mask_video(file: BinaryIO, suffix: str, result: Result, masks: Iterable[tuple[Frame, Pixels]]) -> None:

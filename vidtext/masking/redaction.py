@@ -25,8 +25,8 @@ HDR_TRANSFERS = 16, 18  # PQ and HLG
 
 class Redaction:
     def __init__(self, result: Result, style: str) -> None:
-        self._result, self._style, tracks = result, style, result.chosen_tracks
-        self._schedule = Schedule(tracks, [linger_s(track.kind) for track in tracks])
+        self._result, self._style = result, style
+        self._schedule = Schedule(result.chosen_tracks, lambda track: linger_s(track.kind))
 
     def write_video(
         self,
