@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from vidtext.exporting.export import export
     from vidtext.exporting.outputs import Outputs
     from vidtext.live.streams import Stream, read_streams
+    from vidtext.reading.reader import open_reader
     from vidtext.runners.file import scan
     from vidtext.runners.frames import scan_frames
     from vidtext.runners.live import watch
@@ -54,6 +55,7 @@ __all__ = [
     "build_tracks",
     "export",
     "narrowed",
+    "open_reader",
     "open_scorer",
     "read_result",
     "read_streams",
@@ -88,6 +90,7 @@ _HOMES = {
     "export": "exporting.export",
     "narrowed": "core.narrowing",
     "TrackUpdate": "core.records.events",
+    "open_reader": "reading.reader",
     "open_scorer": "scorers",
     "read_result": "sources.results",
     "scan": "runners.file",

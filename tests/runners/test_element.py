@@ -13,7 +13,7 @@ import pytest
 import vidtext
 from samples.make import Cue, draw_frame, write_clip
 from tests import fading
-from tests.clips import FRAMES, ROOT, TIMES, spans_of, times_of
+from tests.clips import CUES, FRAMES, ROOT, TIMES, spans_of, times_of
 from vidtext.gstreamer.buffers import ORIENTATIONS, Format
 from vidtext.gstreamer.gst import Gst, GstVideo
 
@@ -286,3 +286,8 @@ def test_a_model_that_openvino_rejects_is_a_message_and_no_crash(installed, tmp_
     program = f"import vidtext; vidtext.register_element(); vidtext.open_scorer({str(model)!r})"
     for done in launched, installed.run(sys.executable, "-c", program):
         assert done.returncode > 0 and "not a vidtext model" in done.stdout + done.stderr
+
+
+def test_words_come_on_the_bus(clip):
+    notices, error = play(f"{decoded(clip)} ! vidtext ocr=true")
+    assert not error and [n.text for n in notices if n.event == "track_text"] == [cue.text for cue in CUES]

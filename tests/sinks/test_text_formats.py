@@ -1,6 +1,7 @@
 """Each format is read back by a parser that did not write it."""
 
 import csv
+import re
 import subprocess
 from dataclasses import replace
 from fractions import Fraction
@@ -54,6 +55,32 @@ def test_webvtt(scanned, tmp_path):
 def test_a_persistent_track_is_no_subtitle(scanned, tmp_path):
     result = replace(scanned, tracks=[replace(scanned.tracks[0], persistent=True), scanned.tracks[1]])
     assert [cue.content for cue in srt.parse(written(result, tmp_path / "a.srt").read_text())] == ["[text 2]"]
+
+
+def test_ass_has_the_place_and_the_slant(scanned, tmp_path):
+    result = replace(scanned, tracks=[replace(scanned.tracks[0], text=HOSTILE, italic=True)])
+    [event] = [row for row in written(result, tmp_path / "a.ass").read_text("utf-8").splitlines() if "Dialogue" in row]
+    x, y = map(int, re.search(r"0:00:00.32,0:00:00.88.*\\an5\\pos\((\d+),(\d+)\).*\\i1}", event).groups())
+    assert (x, y) == pytest.approx((0.25 * 640, 0.1 * 360), abs=6)
+    assert event.count("{") == 1 and event.count("\\N") == 3
+    subprocess.run(["ffmpeg", "-v", "error", "-i", tmp_path / "a.ass", tmp_path / "b.srt"], check=True)
+    assert "an8" in (tmp_path / "b.srt").read_text("utf-8")
+
+
+def test_which_tracks_are_cues(scanned, tmp_path):
+    def track(start, text, kind="subtitle", script="latin"):
+        return replace(scanned.tracks[0], id=start, start=start, end=start + 1, text=text, kind=kind, script=script)
+
+    tracks = [track(0, "No."), track(1, "No."), track(3, "No."), track(4, "TV", "logo"), track(5, "", script=None)]
+    result = replace(scanned, tracks=[*tracks, track(6, ""), track(9, "Oslo", "caption")], unread=[(7, 8)])
+
+    def cues(result):
+        parsed = srt.parse(written(result, tmp_path / "a.srt").read_text())
+        return [(cue.start.seconds, cue.end.seconds, cue.content) for cue in parsed]
+
+    unread = 7, 8, "[video not read]"
+    assert cues(result) == [(0, 2, "No."), (3, 4, "No."), (6, 7, "[unread text 6]"), unread, (9, 10, "Oslo")]
+    assert cues(vidtext.narrowed(result, kind="logo")) == [(4, 5, "TV"), unread]
 
 
 def test_a_spreadsheet_of_tracks(scanned, tmp_path):

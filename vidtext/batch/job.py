@@ -5,7 +5,6 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -69,8 +68,8 @@ def endings_of(outputs: Outputs) -> list[str]:
     return [*files, STILLS] if outputs.stills else files
 
 
-def recipes_of(outputs: Outputs, result_id: str, has_words: bool) -> dict[str, list[Any]]:
-    """All that each output depends on."""
+def recipes_of(outputs: Outputs, result_id: str, has_words: bool | str) -> dict[str, list[Any]]:
+    """All that each output depends on. `has_words` names their languages, if those were given."""
 
     def options(ending: str) -> list[Any]:
         if ending.startswith(REDACTED):
@@ -101,8 +100,8 @@ class Scanner:
         return scorer
 
     @cached_property
-    def reader(self) -> "Future[Reader] | None":
-        return Outputs(ocr=True).prepare()
+    def reader(self) -> "Reader | None":
+        return self.plan.outputs.reader()
 
     def take(self, video: str) -> Outcome | VidtextError:
         """Gives an error that would fail every other video too. One that is raised means that the worker has died."""
@@ -156,7 +155,7 @@ class Job:
     def _make_outputs(self) -> Outcome:
         plan, ledger, notes = self._plan, self._ledger, self._ledger.notes
         scanned = self._is_scanned()
-        has_words = plan.outputs.ocr or (scanned and notes["has_words"])
+        has_words = (plan.outputs.ocr and (plan.outputs.languages or True)) or (scanned and notes["has_words"])
         if scanned and not ledger.due(recipes_of(plan.outputs, notes["result_id"], has_words)):
             return Outcome(Row(**notes["row"])._replace(path=public_name(self._video)), skipped=True)
         result = self._stored() if scanned else self._scan()
@@ -164,7 +163,7 @@ class Job:
         recipes = recipes_of(plan.outputs, result_id, has_words)
         due = ledger.due(recipes) | ({} if scanned else {".json": recipes[".json"]})
         # Words that are there may have been corrected.
-        files = self._export(result, list(due), ocr=plan.outputs.ocr and ".json" in due)
+        files = self._export(result, list(due), ocr=plan.outputs.ocr and scanned and ".json" in due)
         places = ledger.places_for(files)
         row = Row.of(result, self._name + places[".json"] if ".json" in due else notes["row"]["result"])
         news = {"scan": self._scan_identity(), "result_id": result_id, "has_words": has_words, "row": row._asdict()}
@@ -218,6 +217,7 @@ class Job:
 
         plan, scorer = self._plan, self._scanner.scorer
         options: dict[str, Any] = asdict(plan.window) | {"threads": plan.threads, "nvdec": plan.nvdec}
+        options["ocr"] = self._scanner.reader or False
         return self._named(scan(self._local, plan.settings, scorer=scorer, progress=self._watchdog.call, **options))
 
     def _named(self, result: "Result") -> "Result":
@@ -230,7 +230,7 @@ class Job:
         paths = [made / f"x{ending}" for ending in endings if ending != STILLS]
         outputs = replace(self._plan.outputs, paths=paths, stills=made / f"x{STILLS}" if STILLS in endings else None)
         reader = self._scanner.reader if ocr else None
-        outputs = replace(outputs, ocr=ocr)
+        outputs = replace(outputs, ocr=ocr, lang=())
         if not any(ending.startswith(REDACTED) for ending in endings):
             outputs = replace(outputs, redact=None)
         if not any(ending.startswith(REDACTED) and ending.endswith(VIDEO_SUFFIXES) for ending in endings):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from vidtext.cli.options import Masks, Out, Stills, filter_options, style_options, with_options
-from vidtext.cli.scan import exit_code
+from vidtext.cli.scan import exit_code, tell_of_cues
 from vidtext.cli.terminal import Interruption, progress_bar
 from vidtext.errors import UsageError
 from vidtext.exporting.outputs import Outputs
@@ -40,7 +40,8 @@ def export(
     if outputs.reads_video:
         video = find_video(stored, result, video)
     with progress_bar() as show:
-        runner.export(stored, outputs, video=video, progress=show, stop=interruption.stop)
+        stored = runner.export(stored, outputs, video=video, progress=show, stop=interruption.stop)
+    tell_of_cues(stored, outputs)
     if stored.unread:
         typer.echo(unread_note(stored), err=True)
     raise typer.Exit(interruption.exit_code or exit_code(stored, fail_on_text=False))

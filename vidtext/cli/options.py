@@ -27,10 +27,13 @@ def output_option(*names: str, help: str) -> Any:
 
 
 Out = Annotated[
-    list[Path] | None, output_option(help="A .json .srt .vtt .csv .edl .html .mp4 .mkv .mov .png or .jpg. Repeatable.")
+    list[Path] | None,
+    output_option(help="A .json .srt .vtt .ass .csv .edl .html .mp4 .mkv .mov .png or .jpg. Repeatable."),
 ]
 Stills = Annotated[Path | None, output_option(help="A folder for each track's sharpest crop.")]
 Masks = Annotated[Path | None, output_option(help="A folder for a PNG mask of each frame, or one .mkv or .mp4.")]
+Ocr = Annotated[bool, output_option("--ocr", help="Read each track's words. Needs the ocr extra.")]
+Lang = Annotated[list[str] | None, output_option(help="For --ocr, as in ru or korean. Default: found by itself.")]
 
 
 def area_option(help: str) -> Any:
@@ -112,7 +115,8 @@ def style_options(
         bool, output_option("--per-frame", help="A .csv gets a row for each frame, not each track.")
     ] = False,
     blank: Annotated[bool, output_option("--blank", help="An overlay blacks out all but the text blocks.")] = False,
-    ocr: Annotated[bool, output_option("--ocr", help="Read each track's words. Needs the ocr extra.")] = False,
+    ocr: Ocr = False,
+    lang: Lang = None,
     redact: Annotated[
         str | None, output_option(help="blur, fill or inpaint: a video or image is a copy with its text hidden.")
     ] = None,
@@ -123,7 +127,7 @@ def style_options(
     mask_margin: Annotated[int, output_option(help="Grow the masks by this many pixels.")] = Outputs.mask_margin,
 ) -> Outputs:
     masking: dict[str, Any] = {"redact": redact, "codec": codec, "quality": quality, "mask_margin": mask_margin}
-    return Outputs((), None, whole_frames, videosubfinder_names, per_frame, blank, ocr, **masking)
+    return Outputs((), None, whole_frames, videosubfinder_names, per_frame, blank, ocr, lang or (), **masking)
 
 
 def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:

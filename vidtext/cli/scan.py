@@ -23,7 +23,7 @@ from vidtext.cli.options import (
 from vidtext.cli.terminal import Interruption, progress_bar
 from vidtext.core.records.settings import Settings, Window
 from vidtext.errors import UsageError
-from vidtext.exporting.outputs import Outputs
+from vidtext.exporting.outputs import SUBTITLE_SUFFIXES, Outputs
 
 if TYPE_CHECKING:
     from vidtext.core.records.result import Result
@@ -52,7 +52,7 @@ def scan(
     """
     started, interruption = time.monotonic(), Interruption()
     settings, window = vouching(settings, window) if fail_on_text else (settings, window)
-    outputs = replace(style, paths=out or (), stills=stills, masks=masks)
+    outputs = replace(style, paths=out or (), stills=stills, masks=masks, ocr=False, lang=())  # the scan reads
     settings = outputs.settings_for(settings, window)
     outputs.check(video)
 
@@ -61,22 +61,34 @@ def scan(
     from vidtext.scorers import open_scorer
     from vidtext.sinks.table import print_tracks, summary
 
-    scorer = open_scorer(model, device)
-    reader = outputs.prepare()
+    reader, scorer = style.reader(), open_scorer(model, device)
     with progress_bar() as show:
         result = file.scan(
-            video, settings, **asdict(window), scorer=scorer, nvdec=nvdec, progress=show, stop=interruption.stop
+            video,
+            settings,
+            **asdict(window),
+            scorer=scorer,
+            nvdec=nvdec,
+            progress=show,
+            stop=interruption.stop,
+            ocr=reader or False,
         )
     with progress_bar(outputs.reads_video) as show:
-        result = export(
-            result, outputs, video=video, progress=show, stop=interruption.stop, reader=reader, scorer=scorer
-        )
+        result = export(result, outputs, video=video, progress=show, stop=interruption.stop, scorer=scorer)
     if not out and not sys.stdout.isatty():
         typer.echo(result.to_json(), nl=False)
     elif not out and result.tracks:
         print_tracks(result)
+    tell_of_cues(result, outputs)
     typer.echo(summary(result, time.monotonic() - started), err=True)
     raise typer.Exit(interruption.exit_code or exit_code(result, fail_on_text))
+
+
+def tell_of_cues(result: "Result", outputs: Outputs) -> None:
+    from vidtext.sinks.cues import notes_on_cues
+
+    for note in notes_on_cues(result) if set(SUBTITLE_SUFFIXES) & set(outputs.suffixes.values()) else ():
+        typer.echo(note, err=True)
 
 
 def vouching(settings: Settings, window: Window) -> tuple[Settings, Window]:

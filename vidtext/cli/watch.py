@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vidtext.cli.options import Device, Model, duration_option, output_option, settings_options, with_options
+from vidtext.cli.options import Device, Lang, Model, Ocr, duration_option, output_option, settings_options, with_options
 from vidtext.cli.terminal import Interruption
 from vidtext.core.records.settings import Settings
 from vidtext.errors import UsageError
+from vidtext.exporting.outputs import Outputs
 
 if TYPE_CHECKING:
     from vidtext.core.records.notices import Notice
@@ -37,6 +38,8 @@ def watch(
         int | None, typer.Option(help="Serve Prometheus metrics.", min=1, max=65535, rich_help_panel="Outputs")
     ] = None,
     metrics_host: Annotated[str, output_option(help="The address to serve them on.")] = "127.0.0.1",
+    ocr: Ocr = False,
+    lang: Lang = None,
     model: Model = None,
     device: Device = "auto",
 ) -> None:
@@ -64,6 +67,7 @@ def watch(
             snapshots=snapshots,
             snapshots_mb=snapshots_mb,
             stop=interruption.stop,
+            ocr=Outputs(ocr=ocr, lang=lang or ()).reader() or False,
         )
         sinks: list[Callable[[Notice], None]] = [stack.enter_context(closing(EventLog(out))).write if out else show]
         if webhook:
@@ -97,8 +101,9 @@ def show(notice: "Notice") -> None:
     """On a terminal, a short line above the table."""
     if not (sys.stdout.isatty() and sys.stderr.isatty()):
         print(notice.to_json(), flush=True)
-    elif not notice.event.startswith("track") or notice.event == "track_persistent":
-        print(f"{notice.wall_time}  {notice.stream}  {notice.event}  {notice.reason or ''}", file=sys.stderr)
+    elif not notice.event.startswith("track") or notice.event in ("track_persistent", "track_text"):
+        about = notice.reason or " / ".join((notice.text or "").splitlines())
+        print(f"{notice.wall_time}  {notice.stream}  {notice.event}  {about}", file=sys.stderr)
 
 
 def warn(notice: "Notice") -> None:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from vidtext.core.records.events import Event, Segment, Sighting, TextBlock
 from vidtext.core.records.settings import TIME_SLACK_S, Settings
 from vidtext.core.records.tracks import Track
+from vidtext.core.records.words import Words
 
 
 def build_tracks(
-    events: Sequence[Event], scanned_s: float = 0, settings: Settings | None = None
+    events: Sequence[Event | Words], scanned_s: float = 0, settings: Settings | None = None
 ) -> tuple[list[Track], list[Segment]]:
     """All the tracks among a detector's events, and the segments of the text that `settings` count."""
     settings = settings or Settings()
@@ -20,7 +21,9 @@ def build_tracks(
     spans = [segment_of(seen) for seen in counted]
     if not settings.leaves_text_out:
         spans += [event for event in events if isinstance(event, Segment)]
-    return [Track.of(seen, number) for number, seen in enumerate(found, 1)], joined(spans, settings.max_gap)
+    words = {event.track: event for event in events if isinstance(event, Words)}
+    tracks = [Track.of(seen, number).with_words(words.get(seen.number)) for number, seen in enumerate(found, 1)]
+    return tracks, joined(spans, settings.max_gap)
 
 
 def segment_of(seen: Sighting) -> Segment:

@@ -2,11 +2,9 @@
 
 import logging
 import os
-from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 from threading import Event as Signal
-from typing import TYPE_CHECKING
 
 import av
 
@@ -18,12 +16,10 @@ from vidtext.exporting.pictures import write_masks, write_picture
 from vidtext.exporting.rereading import Rereading, Stopped
 from vidtext.files import replacing
 from vidtext.locations import is_url
+from vidtext.reading.reader import Reader, open_reader
 from vidtext.runners.file import Progress
 from vidtext.sinks.drawing import encoded
 from vidtext.sources.prefetch import prefetch
-
-if TYPE_CHECKING:
-    from vidtext.reading.reader import Reader
 
 log = logging.getLogger(__name__)
 
@@ -35,15 +31,15 @@ def export(
     video: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
     stop: Signal | None = None,
-    reader: "Future[Reader] | None" = None,
+    reader: Reader | None = None,
     scorer: Scorer | None = None,
 ) -> Result:
     """Write a result's outputs, and return it, with its tracks' words if `outputs.ocr` is set.
 
     video: where the video is now. By default, the result's own path, unless that is a URL.
     stop: set it to leave out whatever still needs the video. The other outputs are written.
-    reader: from `outputs.prepare()`, to load the recogniser early, or once for many exports.
-    scorer: the one that finds the letters for masks. By default, the shipped model on the CPU.
+    reader: from `open_reader`, to load the recognisers once for many exports. Its languages overrule `outputs.lang`.
+    scorer: the one that finds lines and letters for words, stills and masks. By default, the shipped model on the CPU.
     """
     location = os.fspath(video or result.source.path)
     if outputs.reads_video and not video and (is_url(location) or not os.path.isfile(location)):
@@ -55,8 +51,10 @@ def export(
     job = Export(result, outputs, Rereading(result, location, progress, stop), stop.is_set() and bool(result.unread))
     try:
         try:
+            if outputs.ocr:
+                job.read_words(reader or open_reader(outputs.lang), scorer)
             if outputs.needs_stills:
-                job.visit_stills(reader or outputs.prepare())
+                job.visit_stills(scorer)
         finally:  # a scan is never lost to a failure in a later output
             job.write_all(with_video=False)
         job.write_all(with_video=True)
@@ -74,26 +72,36 @@ class Export:
         self._cut_short, self._lacks_words = cut_short, outputs.ocr
         self._thumbnails: dict[int, bytes] = {}
 
-    def visit_stills(self, reader: "Future[Reader] | None") -> None:
+    def read_words(self, reader: Reader, scorer: Scorer | None) -> None:
+        from vidtext.exporting.revisiting import words_for
+
+        if self._cut_short:
+            raise Stopped
+        words = words_for(self.result.chosen_tracks, self._video, reader, scorer)
+        self.result = replace(self.result, tracks=[t.with_words(words.get(t.id)) for t in self.result.tracks])
+        self._lacks_words = False
+
+    def visit_stills(self, scorer: Scorer | None) -> None:
+        from vidtext.exporting.revisiting import stitched_stills
         from vidtext.sinks.stills import crop, still_name, thumbnail
         from vidtext.sinks.stills_folder import StillsFolder
 
         if self._cut_short:
             raise Stopped
-        outputs, words = self._outputs, {}
+        outputs = self._outputs
         folder = StillsFolder(Path(outputs.stills), [self._video.location]) if outputs.stills else None
+        flows = [track for track in self.result.chosen_tracks if track.kind in ("crawl", "roll")]
+        if not folder or outputs.whole_frames or outputs.videosubfinder_names:
+            flows = []
+        stitched = {track: encoded(pixels, ".png") for track, pixels in stitched_stills(flows, self._video, scorer)}
         for track, pixels in prefetch(self._video.best_stills(), Signal(), depth=2):
             cropped = crop(pixels, track)
             self._thumbnails[track.id] = thumbnail(cropped)
-            words[track.id] = reader.result().read(cropped, track.is_one_row) if reader and outputs.ocr else track.text
             # VideoSubFinder's readers make a subtitle of every file.
             if folder and not (track.persistent and outputs.videosubfinder_names):
                 name = still_name(track, outputs.videosubfinder_names)
-                folder.write(name, encoded(pixels if outputs.whole_frames else cropped, Path(name).suffix))
-        self.result = replace(
-            self.result, tracks=[replace(track, text=words.get(track.id, track.text)) for track in self.result.tracks]
-        )
-        self._lacks_words = False
+                still = pixels if outputs.whole_frames else cropped
+                folder.write(name, stitched.get(track.id) or encoded(still, Path(name).suffix))
         if folder:
             folder.remove_earlier()
 

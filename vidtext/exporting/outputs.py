@@ -2,22 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vidtext.core.records.settings import Settings, Window
 from vidtext.errors import OutputError, UsageError
-from vidtext.extras import check_extra
 from vidtext.files import check_folder, check_output, is_device
 from vidtext.locations import PIPELINE_PREFIX
 from vidtext.masking.styles import check_encoding, check_style
+from vidtext.reading.reader import Reader, checked_languages, open_reader
 
-if TYPE_CHECKING:
-    from vidtext.reading.reader import Reader
-
-TEXT_SUFFIXES = ".json", ".srt", ".vtt", ".edl", ".csv"
+SUBTITLE_SUFFIXES = ".srt", ".vtt", ".ass"
+TEXT_SUFFIXES = ".json", *SUBTITLE_SUFFIXES, ".edl", ".csv"
 VIDEO_SUFFIXES = ".mp4", ".mkv", ".mov"
 IMAGE_SUFFIXES = ".png", ".jpg", ".jpeg"
 DRAWN_SUFFIXES = *IMAGE_SUFFIXES, *VIDEO_SUFFIXES
@@ -34,7 +30,7 @@ class Outputs:
     whole_frames, videosubfinder_names: stills are not cropped; they are named as VideoSubFinder names them.
     per_frame: a .csv has a row for each frame, not for each track.
     blank: an overlay blacks out all but the text blocks.
-    ocr: read each track's words.
+    ocr, lang: read each track's words; in these languages or scripts, as for `open_reader`.
     redact: `blur`, `fill` or `inpaint` makes each video and image a copy with its text hidden, and no markings.
     codec, quality: of a redacted video. By default the source's codec, at a quality that is hard to tell from it.
     masks, mask_margin: a folder or a video for each frame's mask, and the pixels by which that is grown.
@@ -47,6 +43,7 @@ class Outputs:
     per_frame: bool = False
     blank: bool = False
     ocr: bool = False
+    lang: str | Sequence[str] = ()
     redact: str | None = None
     codec: str | None = None
     quality: int | None = None
@@ -72,15 +69,19 @@ class Outputs:
         }
 
     @property
+    def languages(self) -> str:
+        return self.lang if isinstance(self.lang, str) else ",".join(self.lang)
+
+    @property
     def needs_stills(self) -> bool:
-        return bool(self.stills or self.ocr or ".html" in self.suffixes.values())
+        return bool(self.stills or ".html" in self.suffixes.values())
 
     def needs_video(self, suffix: str) -> bool:
         return suffix in PICTURE_SUFFIXES or (suffix == ".csv" and self.per_frame)
 
     @property
     def reads_video(self) -> bool:
-        return self.needs_stills or bool(self.masks) or any(map(self.needs_video, self.suffixes.values()))
+        return self.ocr or self.needs_stills or bool(self.masks) or any(map(self.needs_video, self.suffixes.values()))
 
     def check(self, video: str, *other_inputs: str | Path) -> None:
         """Fail now, and not after the scan, if anything cannot or must not be written."""
@@ -96,9 +97,7 @@ class Outputs:
                 if not is_own_video(path):
                     raise OutputError(f"{path}: is a video that vidtext did not make, and will not be overwritten")
         if self.reads_video and (video == "-" or video.startswith(PIPELINE_PREFIX) or is_device(Path(video))):
-            raise UsageError(
-                "pictures, --ocr and --per-frame read the video twice, so it cannot come from a pipe or pipeline"
-            )
+            raise UsageError("pictures and --per-frame read the video twice, so it cannot come from a pipe or pipeline")
         if self.stills:
             check_folder(Path(self.stills))
         if self.masks and not mask_video:
@@ -114,8 +113,7 @@ class Outputs:
             if suffix not in known:
                 raise UsageError(f"an output's format is one of {' '.join(known)}, not {suffix or path.name!r}")
         self._check_masking()
-        if self.ocr:
-            check_extra("ocr", "rapidocr")
+        self._check_languages()
 
     def _check_masking(self) -> None:
         videos = [suffix for suffix in self.suffixes.values() if suffix in VIDEO_SUFFIXES]
@@ -130,12 +128,13 @@ class Outputs:
         if self.mask_margin not in range(MOST_MARGIN_PX + 1):
             raise UsageError(f"the masks' margin is 0 to {MOST_MARGIN_PX} whole pixels, not {self.mask_margin}")
 
-    def prepare(self) -> "Future[Reader] | None":
-        """Starts loading, in the background, the `reader` that `export` will need."""
-        return ThreadPoolExecutor(1, "vidtext-ocr").submit(load_reader) if self.ocr else None
+    def _check_languages(self) -> None:
+        if self.ocr:
+            checked_languages(self.lang)
+        elif self.lang:
+            raise UsageError("--lang says what --ocr is to read, so it needs --ocr")
 
-
-def load_reader() -> "Reader":
-    from vidtext.reading.reader import Reader
-
-    return Reader()
+    def reader(self) -> Reader | None:
+        """It starts to load in the background."""
+        self._check_languages()
+        return open_reader(self.lang) if self.ocr else None

@@ -67,7 +67,7 @@ def message_of(notice: Notice, segment: Any) -> Any:
     if notice.start is not None:
         times["duration"] = round((notice.time - notice.start) * Gst.SECOND)
     fields = {name: GObject.Value(GObject.TYPE_UINT64, time_ns) for name, time_ns in times.items()}
-    about = {name: getattr(notice, name) for name in ("event", "id", "track", "kind", "score")}
+    about = {name: getattr(notice, name) for name in ("event", "id", "track", "kind", "score", "text")}
     return structure_of(**about, **fields, json=notice.to_json())
 
 

@@ -6,18 +6,26 @@ text out, the runs of the tracks that count are the only segments.
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vidtext.core.detector import Detector
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.events import Event, Reading, Segment, Sighting, TextStart, TrackUpdate, seconds, text_blocks
 from vidtext.core.records.frames import Frame
 from vidtext.core.records.notices import EventName, Notice, new_id, wall_time
-from vidtext.core.records.settings import TIME_SLACK_S
+from vidtext.core.records.scoring import Scorer
+from vidtext.core.records.settings import TIME_SLACK_S, Settings
+from vidtext.core.records.words import Words
 from vidtext.core.selection import merged, segment_of
+from vidtext.reading.reader import Reader
+
+if TYPE_CHECKING:
+    from vidtext.reading.stage import Stage
 
 ORDER = "track_end", "text_end", "text_start", "track_start", "track_kind", "track_persistent"  # at one moment
 MOST_BOXES = 32  # of a segment, which can last for months
+MOST_AWAITED = 256  # tracks that have ended, and whose words may yet come
+WORD_FIELDS = "text", "confidence", "script"
 
 Fields = dict[str, Any]
 
@@ -41,7 +49,9 @@ class Opened:
 class Announcer:
     """`events` and `readings` are those that the latest call brought. `ids` names the open tracks by their numbers."""
 
-    def __init__(self, stream: str, detector: Detector) -> None:
+    def __init__(self, stream: str, detector: Detector, stage: "Stage | None" = None) -> None:
+        self._stage = stage
+        self._said: dict[int, Notice] = {}  # the latest of each track that is open, or is still being read
         self.stream, self.detector, self._settings = stream, detector, detector.settings
         self.events: list[Event] = []
         self.readings: list[Reading] = []
@@ -59,15 +69,39 @@ class Announcer:
 
     def push(self, frame: Frame, arrived_epoch_s: float) -> list[Notice]:
         self._epoch_s, self._how = arrived_epoch_s - frame.time_s, {}
-        return self._announce(self.detector.push(frame))
+        return self._with_words(self._announce(self.detector.push(frame)))
 
     def flush(self, interruption: str | None = None) -> list[Notice]:
         """Ends all that is open. `interruption` is the reason, unless the stream has come to its natural end."""
         self._how = {"interrupted": bool(interruption), "reason": interruption}
-        return self._announce(self.detector.flush())
+        return self._with_words(self._announce(self.detector.flush()))
+
+    def finish(self) -> list[Notice]:
+        """Waits for the words that are still being read."""
+        return self._tell(self._stage.finish()) if self._stage else []
 
     def notice(self, event: EventName, time_s: float, **fields: Any) -> Notice:
         return Notice(event, self.stream, seconds(time_s), wall_time(self._epoch_s + time_s), **fields)
+
+    def _with_words(self, notices: list[Notice]) -> list[Notice]:
+        if not self._stage:
+            return notices
+        self._said |= {n.track: n for n in notices if n.event == "track_start" and n.track}
+        for number in [number for number in self._said if number not in self.ids][:-MOST_AWAITED]:
+            del self._said[number]
+        return notices + self._tell(self._stage.take(self.events))
+
+    def _tell(self, found: list[Words]) -> list[Notice]:
+        notices = []
+        for words in found:
+            if (said := self._said.get(words.track)) and words.script and words.text != said.text:
+                seen, read = self._tracks.get(words.track), {n: getattr(words, n) for n in WORD_FIELDS}
+                where = {"kind": seen.kind, "boxes": (seen.box.rounded(4),)} if seen else {}
+                fields = {"id": said.id, "track": said.track, "kind": said.kind, "boxes": said.boxes} | where | read
+                start_s = said.time if said.start is None else said.start
+                self._said[words.track] = self.notice("track_text", words.time_s, start=start_s, **fields)
+                notices.append(self._said[words.track])
+        return notices
 
     def _announce(self, events: list[Event]) -> list[Notice]:
         self.events, self.readings = events, [event for event in events if isinstance(event, Reading)]
@@ -165,6 +199,11 @@ class Announcer:
         how = self._how if event.endswith("_end") and seen.end >= self._now_s - TIME_SLACK_S else {}
         found = {"score": seen.score, "blocks": seen.blocks, "boxes": boxes, "interrupted": False} | how | fields
         return self.notice(event, seen.end, id=id, frame=seen.last_frame, start=seen.start, **found)
+
+
+def announcer_for(stream: str, scorer: Scorer, settings: Settings | None, reader: Reader | None) -> Announcer:
+    detector = Detector(scorer, settings, live=True, glimpses=bool(reader))
+    return Announcer(stream, detector, reader.stage(scorer, detector.settings, live=True) if reader else None)
 
 
 def nature_of(seen: Sighting) -> Fields:

@@ -147,7 +147,7 @@ class Monitor:
     def _disconnect(self, error: SourceError | None) -> None:
         status, stopped = self.status, self._stop.is_set()
         cause = "stopped" if stopped else str(error).removeprefix(f"{status.name}: ") if error else None
-        self._report(self._announcer.flush(cause))
+        self._report([*self._announcer.flush(cause), *self._announcer.finish()])
         self._tell_damage()
         if status.state == "connected" or not (stopped or cause == status.error):  # a failure that repeats is told once
             notice = self._announcer.notice("disconnected", self._end_s, reason=cause or "finished")

@@ -1,55 +1,72 @@
-"""Reads the words in a crop, with the models that come inside RapidOCR's package."""
+"""The recognisers, and the one thread that runs them."""
 
-from threading import Lock
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-import cv2
-import numpy as np
+from vidtext.errors import UsageError
+from vidtext.extras import check_extra
+from vidtext.reading.scripts import Script, install_hint, parse_languages
+from vidtext.reading.tesseract import Tesseract, model_for
 
-import vidtext.scorers.cpu  # noqa: F401  # it turns OpenVINO's telemetry off, and so must come first
-from vidtext.core.records.boxes import Box
-from vidtext.core.records.frames import Pixels
+if TYPE_CHECKING:
+    from vidtext.core.records.scoring import Scorer
+    from vidtext.core.records.settings import Settings
+    from vidtext.reading.paddle import Paddle
+    from vidtext.reading.probe import Probe
+    from vidtext.reading.stage import Stage
 
-# isort: split
-from rapidocr import EngineType, RapidOCR
 
-WIDEST_PX = 1280
-LEAST_HEIGHT_PX = 64
-SURE_FROM = 0.9
-LONGEST_ASPECT = 60
+def open_reader(lang: str | Sequence[str] = ()) -> "Reader":
+    """For the `ocr` of `scan` and `watch`, or the `reader` of `export`. Any number of them may share it.
+
+    It returns at once, and loads in the background.
+
+    lang: the languages or scripts that the text is in, as in "ru" or ["korean", "ja"]. By default they are found.
+    """
+    return Reader(checked_languages(lang))
+
+
+def checked_languages(lang: str | Sequence[str]) -> list[Script]:
+    """Fails now, and not during a scan, if they cannot be read."""
+    check_extra("ocr", "rapidocr")
+    scripts = parse_languages(lang)
+    if missing := [script for script in scripts if script.models and not model_for(script)]:
+        raise UsageError(f"{missing[0].name} cannot be read yet: {install_hint(missing)}")
+    if any(script.models for script in scripts):
+        check_extra("ocr", "tesserocr")
+    return scripts
+
+
+def reader_of(ocr: "bool | Reader") -> "Reader | None":
+    return open_reader() if ocr is True else ocr or None
 
 
 class Reader:
-    def __init__(self) -> None:
-        params = {f"{part}.engine_type": EngineType.OPENVINO for part in ("Det", "Rec")}
-        # By default it would enlarge a crop until its short side had 736 pixels.
-        params |= {"Det.limit_side_len": 32, "Global.use_vertical_padding": False}
-        self._engine = RapidOCR(params=params | {"Global.use_cls": False, "Global.log_level": "critical"})
-        self._lock = Lock()
-        self.read(np.zeros((32, 32, 3), np.uint8), one_row=True, least_score=0)  # RapidOCR compiles on first use
+    """Only `worker` may use the recognisers."""
 
-    def read(self, crop: Pixels, one_row: bool, least_score: float = SURE_FROM) -> str:
-        """Rows top to bottom. Empty if nothing can be read. A plain row needs no detector, which halves the work."""
-        with self._lock:
-            if one_row and crop.shape[1] <= LONGEST_ASPECT * crop.shape[0]:
-                found = self._engine(np.ascontiguousarray(crop[..., ::-1]), use_det=False)
-                if found.txts and found.scores[0] >= least_score:
-                    return str(found.txts[0].strip())
-            return self._find_and_read(crop)
+    def __init__(self, scripts: Sequence[Script]) -> None:
+        self.scripts = scripts
+        self.worker = ThreadPoolExecutor(1, "vidtext-read")
+        self.loaded = self.worker.submit(load)
+        self._tesseracts: dict[Script, Tesseract | None] = {}
 
-    def _find_and_read(self, crop: Pixels) -> str:
-        height, width = crop.shape[:2]
-        scale = min(WIDEST_PX / max(width, height), max(1, LEAST_HEIGHT_PX / height))
-        scaled = cv2.resize(crop, (max(1, round(width * scale)), max(1, round(height * scale))))
-        found = self._engine(
-            cv2.copyMakeBorder(scaled[..., ::-1], 16, 16, 16, 16, cv2.BORDER_CONSTANT, value=cv2.mean(crop)[2::-1]),
-            use_det=True,
-        )
-        if not getattr(found, "txts", None):
-            return ""
-        boxes = (Box(*np.min(quad, axis=0), *np.max(quad, axis=0)) for quad in found.boxes)
-        rows: list[list[tuple[Box, str]]] = []
-        for box, words in sorted(zip(boxes, found.txts, strict=True), key=lambda part: part[0].y0):
-            if not rows or (box.y0 + box.y1) / 2 > rows[-1][0][0].y1:
-                rows.append([])
-            rows[-1].append((box, words.strip()))
-        return "\n".join(" ".join(words for _, words in sorted(row)) for row in rows)
+    def stage(self, scorer: "Scorer", settings: "Settings", live: bool = False) -> "Stage":
+        """For one stream."""
+        from vidtext.reading.stage import Stage
+
+        return Stage(self, scorer, settings, live)
+
+    def tesseract(self, script: Script) -> Tesseract | None:
+        if script not in self._tesseracts:
+            model = model_for(script)
+            self._tesseracts[script] = Tesseract(model, script) if model and find_spec("tesserocr") else None
+        return self._tesseracts[script]
+
+
+def load() -> "tuple[Paddle, Probe]":
+    from vidtext.reading.paddle import Paddle
+    from vidtext.reading.probe import Probe
+
+    return Paddle(), Probe()

@@ -13,7 +13,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from vidtext.core.detector import Detector
 from vidtext.core.records.events import Reading
 from vidtext.core.records.frames import Frame
 from vidtext.core.records.kinds import KINDS
@@ -25,9 +24,10 @@ from vidtext.gstreamer.branches import make_room
 from vidtext.gstreamer.buffers import CAPS, BufferPicture, Format, frame_of, kept, orientation_in
 from vidtext.gstreamer.gst import GLib, GObject, Gst, GstBase
 from vidtext.gstreamer.marks import attach_regions, chosen, draw_overlay, message_of, redact
-from vidtext.live.announcer import Announcer
+from vidtext.live.announcer import announcer_for
 from vidtext.masking.areas import FADE_S, Recent
 from vidtext.masking.styles import STYLES, check_style
+from vidtext.reading.reader import open_reader
 from vidtext.scorers import open_scorer
 from vidtext.sinks.event_log import EventLog
 from vidtext.sources.breaks import Continuity
@@ -61,6 +61,8 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
     ignore_persistent = option(bool, False, "Leave logos and clocks out of the segments")
     kind = option(str, "", f"Report only these kinds, with commas between: {', '.join(KINDS)}")
     ignore_kind = option(str, "", "Do not report these kinds, with commas between")
+    ocr = option(bool, False, "Read each track's words, and post them as track_text")
+    lang = option(str, "", "The languages or scripts to read, with commas between. By default they are found")
     model = option(str, "", "A model file to use in place of the shipped one")
     device = option(str, "auto", "auto, cpu, cuda or cuda:N")
     overlay = option(bool, False, "Draw the text blocks and boxes on the video")
@@ -128,12 +130,11 @@ class Run:
             kind=element.kind,
             ignore_kind=element.ignore_kind,
         )
-        detector = Detector(open_scorer(element.model or None, element.device), settings, live=True)
-        self._element, self._overlay, self._announcer = (
-            element,
-            bool(element.overlay),
-            Announcer(element.name, detector),
+        scorer = open_scorer(element.model or None, element.device)
+        self._announcer = announcer_for(
+            element.name, scorer, settings, open_reader(element.lang) if element.ocr else None
         )
+        self._element, self._overlay = element, bool(element.overlay)
         self._hold, self._style = bool(element.hold or element.overlay or element.redact), element.redact or ""
         if self._style:
             check_style(self._style)
@@ -211,7 +212,8 @@ class Run:
         self._read.clear()
 
     def _break(self, interruption: str | None) -> None:
-        self._report(self._announcer.flush(interruption))
+        notices = self._announcer.flush(interruption)
+        self._report(notices + (self._announcer.finish() if interruption in (None, "stopped") else []))
         self._release(math.inf)
         self._latest, self._recent = None, Recent()
 

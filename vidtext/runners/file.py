@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import asdict
@@ -10,16 +10,18 @@ from threading import Event as Signal
 
 from vidtext.core.coverage import summarise
 from vidtext.core.detector import Detector
-from vidtext.core.records.events import Event, Reading, seconds
+from vidtext.core.records.events import Event, Glimpse, Reading, seconds
 from vidtext.core.records.frames import Frame
 from vidtext.core.records.result import Effort, ModelId, Result, Source
 from vidtext.core.records.scoring import Scorer
 from vidtext.core.records.settings import TIME_SLACK_S, Settings, Window
+from vidtext.core.records.words import Words
 from vidtext.core.selection import build_tracks
 from vidtext.core.timing.timeline import Timeline, stretches_of
 from vidtext.cores import usable_cores
 from vidtext.errors import SourceError, UndecodableError, UsageError
 from vidtext.locations import is_pipe
+from vidtext.reading.reader import Reader, reader_of
 from vidtext.runners.opening import source_at
 from vidtext.scorers import open_scorer
 from vidtext.scorers.devices import gpu_number
@@ -47,6 +49,7 @@ def scan(
     every_stream: bool = False,
     threads: int | None = None,
     nvdec: bool = False,
+    ocr: bool | Reader = False,
 ) -> Result:
     """Find the text in a video file, an image, a URL, a `gst:` pipeline, `-` for stdin, bytes or a file object.
 
@@ -60,10 +63,11 @@ def scan(
         incomplete, or else the player's.
     threads: for decoding and for scoring. By default they suit the machine's cores.
     nvdec: decode on the NVIDIA GPU that scores, or on the first one.
+    ocr: read each track's words. It may be a reader from `open_reader`, to name languages or to load it once.
     """
     window = Window(start, end, fast, stream, every_stream)
     window.check(settings or Settings())
-    scorer = scorer or open_scorer()
+    reader, scorer = reader_of(ocr), scorer or open_scorer()
     gpu = gpu_number(scorer.device) if nvdec else None
     location, file = (
         (os.fspath(path), None) if isinstance(path, str | os.PathLike) else (memory.NAME, memory.own_file(path))
@@ -75,7 +79,7 @@ def scan(
         with ExitStack() as stack:
             scorers = threads or min(usable_cores(), MOST_SCORING_THREADS)
             pool = stack.enter_context(ThreadPoolExecutor(scorers, "vidtext-score")) if scorers > 1 else None
-            job = Scan(video, scorer, settings, window, pool)
+            job = Scan(video, scorer, settings, window, pool, reader)
             for item in stack.enter_context(closing(prefetch(video.read([start] if start else (), fast), stop))):
                 if not job.take(item):
                     break
@@ -107,13 +111,20 @@ class Scan:
     """Feeds the detector the frames in the window, and gathers what it finds."""
 
     def __init__(
-        self, video: FrameSource, scorer: Scorer, settings: Settings | None, window: Window, pool: Executor | None
+        self,
+        video: FrameSource,
+        scorer: Scorer,
+        settings: Settings | None,
+        window: Window,
+        pool: Executor | None,
+        reader: Reader | None = None,
     ) -> None:
         self._video, self._scorer, self._window = video, scorer, window
         self._start_s, self._end_s = window.start, window.end or math.inf
-        self._detector = Detector(scorer, settings, pool=pool)
+        self._detector = Detector(scorer, settings, pool=pool, glimpses=bool(reader))
+        self._stage = reader.stage(scorer, self._detector.settings) if reader else None
         self._timeline = Timeline()
-        self._found: list[Event] = []
+        self._found: list[Event | Words] = []
         self._unread: list[tuple[float, float]] = []
         self._opening: Frame | None = None  # the frame on screen at the start, known only once the next has come
         self._frames = self._scanned_frames = 0
@@ -147,6 +158,7 @@ class Scan:
 
     def finish(self, stopped: bool) -> Result:
         self._close_stretch()
+        self._found += self._stage.finish() if self._stage else []
         video, model = self._video, self._scorer.model
         if stopped and not self._left_early:
             self._add_unread(self.reached_s, max(self.reached_s, self._start_s, self.goal_s or 0), even_if_empty=True)
@@ -203,11 +215,12 @@ class Scan:
         self._longest_s, self._pushed_s = max(self._longest_s, since_s, frame.duration_s), frame.time_s
         self._gather(self._detector.push(frame))
 
-    def _gather(self, events: Iterable[Event]) -> None:
+    def _gather(self, events: list[Event]) -> None:
+        self._found += self._stage.take(events) if self._stage and events else []
         for event in events:
             if isinstance(event, Reading):
                 self._timeline.add(event)
-            else:
+            elif not isinstance(event, Glimpse):
                 self._found.append(event)
 
     def _add_unread(self, start_s: float, end_s: float, even_if_empty: bool = False) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from vidtext.core.records.result import Result
 from vidtext.core.records.scoring import Scorer
 from vidtext.core.records.settings import Settings, Window
+from vidtext.reading.reader import Reader, reader_of
 from vidtext.runners.file import Scan
 from vidtext.scorers import open_scorer
 from vidtext.sources.arrays import Arrays
@@ -20,6 +21,7 @@ def scan_frames(
     layout: str | None = None,
     value_range: tuple[float, float] | None = None,
     scorer: Scorer | None = None,
+    ocr: bool | Reader = False,
 ) -> Result:
     """Find the text in a NumPy array or a PyTorch tensor of RGB or grey frames, uint8 or float, on any device.
 
@@ -27,9 +29,10 @@ def scan_frames(
     layout: the order of the axes, such as `CTHW`. By default it is THWC or TCHW, whichever fits.
     value_range: the values of black and of white. By default (0, 255) for uint8, and (0, 1) for floats.
     scorer: from `open_scorer`, to choose the model and the device, or to load them once for many scans.
+    ocr: read each track's words, as in `scan`.
     """
     source = Arrays(frames, fps, times, layout, value_range)
-    job = Scan(source, scorer or open_scorer(), settings, Window(), None)
+    job = Scan(source, scorer or open_scorer(), settings, Window(), None, reader_of(ocr))
     for frame in source.read():
         job.take(frame)
     return job.finish(stopped=False)

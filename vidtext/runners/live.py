@@ -12,14 +12,14 @@ from threading import Event as Signal
 from threading import Thread
 from typing import Self
 
-from vidtext.core.detector import Detector
 from vidtext.core.records.notices import Notice
 from vidtext.core.records.scoring import Scorer
 from vidtext.core.records.settings import Settings
 from vidtext.errors import UsageError
-from vidtext.live.announcer import Announcer
+from vidtext.live.announcer import announcer_for
 from vidtext.live.monitor import Monitor
 from vidtext.live.streams import Stream, named
+from vidtext.reading.reader import Reader, reader_of
 from vidtext.runners.opening import source_at
 from vidtext.scorers import open_scorer
 from vidtext.sinks.snapshots import DEFAULT_LIMIT_MB, Snapshots
@@ -39,18 +39,21 @@ def watch(
     snapshots: str | os.PathLike[str] | None = None,
     snapshots_mb: float = DEFAULT_LIMIT_MB,
     stop: Signal | None = None,
+    ocr: bool | Reader = False,
 ) -> "Watch":
     """Watch URLs, `gst:` pipelines or files. Iterate over what this returns for their events.
 
     settings: for the streams that have none of their own.
     duration: stop after this many seconds. Otherwise it goes on until `stop` is set, or every stream has ended.
     snapshots: a folder for a picture of each start, from which the oldest go once they pass `snapshots_mb`.
+    ocr: send each track's words in a `track_text` event. It may be a reader from `open_reader`.
     """
     if duration is not None and not duration > 0:
         raise UsageError(f"the duration is more than 0 seconds, not {duration}")
     chosen = named([streams] if isinstance(streams, Stream | str | os.PathLike) else streams)
     folder = Snapshots(Path(snapshots), snapshots_mb) if snapshots else None
-    return Watch(chosen, settings, scorer or open_scorer(), folder, duration or math.inf, stop or Signal())
+    scorer = scorer or open_scorer()
+    return Watch(chosen, settings, scorer, folder, duration or math.inf, stop or Signal(), reader_of(ocr))
 
 
 class Watch:
@@ -64,12 +67,13 @@ class Watch:
         snapshots: Snapshots | None,
         duration_s: float,
         stop: Signal,
+        reader: Reader | None,
     ) -> None:
         self._queue: Queue[Notice | Exception] = Queue(WAITING_NOTICES)
         self._stopping, self._abandoned = Signal(), False
         self._monitors = []
         for stream in streams:
-            announcer = Announcer(stream.name, Detector(scorer, stream.settings or settings, live=True))
+            announcer = announcer_for(stream.name, scorer, stream.settings or settings, reader)
             new_source = partial(source_at, stream.url, name=stream.name, transport=stream.transport)
             self._monitors.append(Monitor(stream, new_source, announcer, snapshots, self._send, self._stopping))
         self.statuses = [monitor.status for monitor in self._monitors]

@@ -16,6 +16,7 @@ EventName = Literal[
     "track_start",
     "track_kind",
     "track_persistent",
+    "track_text",
     "track_end",
     "connected",
     "disconnected",
@@ -48,6 +49,9 @@ class Notice:
     snapshot: str | None = None
     track: int | None = None
     kind: Kind | None = None
+    text: str | None = None
+    confidence: float | None = None
+    script: str | None = None
 
     def to_json(self) -> str:
         return json.dumps({name: value for name, value in vars(self).items() if value is not None}, default=asdict)

@@ -1,11 +1,12 @@
 """A track as a result holds it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.events import Sighting, seconds
 from vidtext.core.records.kinds import Kind
 from vidtext.core.records.paths import Path, Waypoint, box_at
+from vidtext.core.records.words import Words
 
 ONE_ROW_BELOW = 1.5  # line heights
 
@@ -31,6 +32,9 @@ class Track:
     line_height: float | None = None
     kind: Kind | None = None
     path: tuple[Waypoint, ...] | None = None
+    confidence: float | None = None
+    script: str | None = None
+    italic: bool | None = None
 
     @classmethod
     def of(cls, seen: Sighting, number: int) -> "Track":
@@ -38,6 +42,11 @@ class Track:
         path = tuple((seconds(time_s), *Box(*box).rounded(4)) for time_s, *box in seen.path)
         how = seen.score, seen.box.rounded(4), seen.persistent, seen.moving, seen.best_time
         return cls(number, *when, *how, line_height=round(seen.line_height, 4), kind=seen.kind, path=path)
+
+    def with_words(self, words: Words | None) -> "Track":
+        if not words:
+            return self
+        return replace(self, text=words.text, confidence=words.confidence, script=words.script, italic=words.italic)
 
     @property
     def waypoints(self) -> Path:

@@ -1,0 +1,132 @@
+"""Reads one line in whichever script it is in. What one video's lines have shown decides the doubtful ones."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vidtext.core.records.blocks import Floats
+from vidtext.core.records.boxes import Box
+from vidtext.core.records.scoring import Scorer
+from vidtext.reading.ink import inks, page
+from vidtext.reading.reader import Reader
+from vidtext.reading.rows import Attempt, Row, best_reading, is_square, read_row, spelt
+from vidtext.reading.samples import Crop, fused, is_column
+from vidtext.reading.scripts import HAN, LATIN, SCRIPTS, Script
+from vidtext.reading.spacing import spaced
+from vidtext.reading.tesseract import Tesseract
+from vidtext.reading.voting import voted
+
+UNSEEN_ODDS = 0.1  # of a script that the video has not shown yet, beside Latin and Han
+MOST_ODDS = 20  # of one that it has
+LEGIBLE_FROM, LEGIBLE_TO_TESSERACT_FROM, SURE_TO_TESSERACT_FROM = 0.75, 0.6, 0.85
+WRITING_FROM = 0.9  # the probe's certainty of the script, for a line that could not be read
+PAGE_LINE_PX = 34, 26
+
+
+class Line(NamedTuple):
+    """Writing that could not be read has a script and no text. What is not writing has neither."""
+
+    text: str = ""
+    confidence: float = 0
+    script: Script | None = None
+    is_italic: bool = False
+    is_column: bool = False
+    lead: float = 0  # the blank before its first letter, and after its last, in line heights
+    trail: float = 0
+
+
+class Seen(NamedTuple):
+    """A line after the first look at it, which does not depend on any other line."""
+
+    rows: list[Row]
+    attempt: Attempt
+    chances: Floats
+    is_italic: bool
+    is_column: bool
+
+
+class LineReader:
+    def __init__(self, reader: Reader, scorer: Scorer) -> None:
+        self._reader, self._scorer = reader, scorer
+        chosen = {script.name: script for script in reversed(reader.scripts)}
+        self._scripts = [chosen.get(script.name, script) for script in SCRIPTS]
+        self._evidence = np.zeros(len(SCRIPTS))
+        self._odds = np.array([UNSEEN_ODDS if script.models else 1 for script in SCRIPTS])
+        if chosen:  # a name or a number in Latin letters can turn up in any language
+            self._odds = np.array([1 if s.name in chosen else 1e-3 * (s is LATIN) for s in SCRIPTS])
+
+    def look(self, views: list[Crop], limits: Box) -> Seen:
+        """A tall box is a column, or else one thin letter."""
+        paddle, probe = self._reader.loaded.result()
+        pictures = fused(views)[:2]
+        box = pictures[0].box
+        tried = []
+        for turned in (False,) if not is_column(box) else (True,) if box.height > 3 * box.width else (True, False):
+            rows = [row for view in pictures if (row := Row.of(view, limits, turned))]
+            if rows:
+                attempt = read_row(paddle, rows[0])
+                tried.append(Seen(rows, attempt, *probe.judge(attempt.features), turned))
+        nothing = Seen([], Attempt([], np.zeros(0, np.float32)), np.eye(len(SCRIPTS) + 1)[-1], False, False)
+        return max(tried, key=lambda seen: seen.attempt.merit, default=nothing)
+
+    def weigh(self, seen: Seen) -> None:
+        """A long line is better evidence than a short one."""
+        if seen.rows:
+            box = seen.rows[0].box
+            self._evidence += min(1, box.width / box.height / 6) * seen.chances[:-1] ** 4
+
+    def script_of(self, seen: Seen) -> tuple[Script, float]:
+        """And how sure that is."""
+        shares = self._evidence / (self._evidence.sum() + 1)
+        odds = (seen.chances[:-1] + 1e-12) * np.where(
+            self._odds, self._odds + MOST_ODDS * shares * (not self._reader.scripts), 0
+        )
+        return self._scripts[int(odds.argmax())], float(odds.max() / odds.sum() * (1 - seen.chances[-1]))
+
+    def read(self, seen: Seen) -> Line:
+        script, certainty = self.script_of(seen)
+        if not seen.rows:
+            return Line()
+        if not script.models:
+            line = self._with_paddle(seen)
+        elif tesseract := self._reader.tesseract(script):
+            line = self._with_tesseract(tesseract, seen.rows, script)
+        else:
+            line = Line()
+        if not line.text:
+            return Line(script=script if certainty >= WRITING_FROM else None)
+        return line._replace(is_italic=seen.is_italic, is_column=seen.is_column)
+
+    def _with_paddle(self, seen: Seen) -> Line:
+        paddle, _ = self._reader.loaded.result()
+        is_hopeless = seen.attempt.confidence < 0.5 and seen.chances[-1] > 0.5
+        best = seen.attempt if is_hopeless else best_reading(paddle, seen.attempt, seen.rows)
+        text = " ".join(spelt(spaced(best.letters)).split())
+        if best.confidence < LEGIBLE_FROM or not is_writing(text, float(seen.chances[-1])):
+            return Line()
+        box = seen.rows[0].box
+        lead, trail = best.letters[0].x, box.width / box.height - best.letters[-1].x
+        return Line(text, best.confidence, HAN if any(map(is_square, text)) else LATIN, lead=lead, trail=trail)
+
+    def _with_tesseract(self, tesseract: Tesseract, rows: Sequence[Row], script: Script) -> Line:
+        """Each way of finding the letters fails in other places, so they vote, unless two agree at once."""
+        guesses = list(inks(rows[0], self._scorer))
+        readings: list[tuple[str, float]] = []
+        for turn in 0, 1:
+            for n, ink in enumerate(guesses):
+                is_raw = bool((n + turn) % 2)
+                text, confidence = tesseract.read(page(ink, PAGE_LINE_PX[is_raw]), is_raw)
+                if confidence >= SURE_TO_TESSERACT_FROM and text in dict(readings):
+                    return Line(text, confidence, script)
+                readings += [(text, confidence)] * bool(text)
+        confidence = max((confidence for _, confidence in readings), default=0)
+        if confidence < LEGIBLE_TO_TESSERACT_FROM:
+            return Line()
+        return Line(voted([(text, confidence**3) for text, confidence in readings]), confidence, script)
+
+
+def is_writing(text: Iterable[str], chance_of_none: float) -> bool:
+    """Any shape can be read as a letter or two."""
+    letters = sum(letter.isalnum() for letter in text)
+    return letters > 2 or chance_of_none < (0.5 if letters else 0.02)
