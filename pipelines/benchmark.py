@@ -4,7 +4,8 @@
     python pipelines/benchmark.py [VIDEO...] [--only PART...] [--device cuda]
 
 It makes its own clips, which needs the ffmpeg program and Pillow. Any VIDEO joins them, as real footage. The parts
-element, watch and soak need GStreamer. All but soak take about half an hour on two cores.
+element, watch and soak need GStreamer. All but soak take about half an hour on two cores. The parts library and
+redaction run only if named, and only on the VIDEOs. PEER_DETECTOR may name another PP-OCR detector, as an .onnx file.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # for the samples
 
-from pipelines.bench import files, live, network
+from pipelines.bench import files, live, network, real
 from pipelines.bench.clips import Bench
 
 PARTS = {
@@ -30,16 +31,20 @@ PARTS = {
     "outages": live.outages,
     "soak": live.soak,
 }
+REAL_PARTS = {"library": real.library, "redaction": real.redaction}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("videos", nargs="*", type=Path)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=[part for part in PARTS if part != "soak"])
+    parser.add_argument(
+        "--only", nargs="+", choices=PARTS | REAL_PARTS, default=[part for part in PARTS if part != "soak"]
+    )
     parser.add_argument("--ocr", action="store_const", dest="only", const=["ocr"], help="the same as --only ocr")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--clips", type=Path, help="a folder to keep the made clips in, for the next run")
+    parser.add_argument("--count", type=int, default=500, help="the clips that library cuts from the videos")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(options.clips or Path(folder), Path(folder), options.videos, options.device)
+        bench = Bench(options.clips or Path(folder), Path(folder), options.videos, options.device, options.count)
         for part in options.only:
-            PARTS[part](bench)
+            (PARTS | REAL_PARTS)[part](bench)

@@ -45,6 +45,7 @@ class Bench:
     scratch: Path
     videos: list[Path]
     device: str
+    count: int
 
     def clip(self, height: int, seconds: int, content: str = "subtitles", codec: str = "H.264") -> Path:
         self.clips.mkdir(parents=True, exist_ok=True)

@@ -15,6 +15,7 @@ Command = Sequence[str | Path]
 class Cost(NamedTuple):
     seconds: float
     peak_mb: float
+    cpu_seconds: float
 
 
 def python(*words: str | Path) -> Command:
@@ -35,7 +36,7 @@ def measure(command: Command, good_codes: Sequence[int] = (0,)) -> Cost:
     _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in good_codes:
         sys.exit(f"failed: {command}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def in_turn(*commands: Command, rounds: int = 3) -> list[Cost]:

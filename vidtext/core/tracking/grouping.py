@@ -148,7 +148,11 @@ def are_neighbours(first: Followed, second: Followed) -> bool:
     askew = min(abs(a.x0 - b.x0), abs(a.x1 - b.x1), abs(a.x0 + a.x1 - b.x0 - b.x1) / 2)
     is_close = across < 0.3 * small and a.x0 - small < b.x0 < b.x1 < a.x1 + small
     is_close |= across < 0.3 * small and b.x0 - small < a.x0 < a.x1 < b.x1 + small
-    return (is_close or askew < p.ALIGNED_WITHIN * large) and across < p.ROW_GAP * math.sqrt(small * large) and large < 3 * small
+    return (
+        (is_close or askew < p.ALIGNED_WITHIN * large)
+        and across < p.ROW_GAP * math.sqrt(small * large)
+        and large < 3 * small
+    )
 
 
 def move_alike(a: Followed, b: Followed) -> bool:
