@@ -4,7 +4,9 @@ BIN := .venv/bin
 .PHONY: demo test lint system-packages
 
 demo: .venv/base
-	$(BIN)/vidtext scan samples/channel.mp4
+	@mkdir -p build
+	$(BIN)/vidtext scan samples/channel.mp4 --table --out build/report.html
+	@echo "The report is $(CURDIR)/build/report.html"
 
 test: system-packages .venv/dev .venv/rclone
 	$(BIN)/pytest -q

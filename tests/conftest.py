@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -81,3 +82,23 @@ def camera(clip):
     yield lambda clip=clip, **options: made.append(Camera(clip, **options)) or made[-1]
     for server in made:
         server.kill()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script's error, or on a request for anything but a file."""
+    page, faults = browser.new_page(offline=True), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda said: said.type == "error" and "NOT_FOUND" not in said.text and faults.append(said.text))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or faults.append(request))
+    yield page
+    page.close()
+    assert not faults

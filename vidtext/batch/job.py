@@ -74,6 +74,8 @@ def recipes_of(outputs: Outputs, result_id: str, has_words: bool | str) -> dict[
     def options(ending: str) -> list[Any]:
         if ending.startswith(REDACTED):
             return [outputs.redact, outputs.codec, outputs.quality]
+        if ending == ".edl":
+            return [has_words, outputs.to_cuts, outputs.handles, outputs.merge_events]
         if ending == STILLS:
             return [outputs.whole_frames, outputs.videosubfinder_names]
         return [outputs.blank] if ending.startswith(OVERLAY) else [has_words, ending == ".csv" and outputs.per_frame]

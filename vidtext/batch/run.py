@@ -96,14 +96,15 @@ def scan_many(
         check_nvdec(gpu_number(device))
     found = Inputs(os.fspath(given) for given in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs))
     (folder := Folder(os.fspath(out_dir))).claim(found.videos, found.folders)
-    plan = Plan(folder, settings, window, outputs, model_path, model_file.info.sha256, device, nvdec, deadline, parquet)
+    plan = Plan(folder, settings, window, outputs, model_path, model_file.info.sha256, device, nvdec, deadline)
+    plan = replace(plan, lists_tracks=parquet or ".html" in outputs.paths)
     if masks:
         (mask_folder := Folder(os.fspath(masks))).claim(found.videos, found.folders)
         plan = replace(plan, masks=mask_folder, mask_video=mask_video)
     rows: dict[int, Row] = {}
     summaries = Summaries(folder)
     with folder.working(), tempfile.SpooledTemporaryFile(SPOOLED_FROM_BYTES) as spool:
-        tracks = Tracks(spool) if parquet else None
+        tracks = Tracks(spool)
         summaries.save()
         with ExitStack() as stack:
             if plan.masks and plan.masks.location != folder.location:
@@ -112,13 +113,14 @@ def scan_many(
             finishing = outcomes(found.videos, new_worker, count, deadline, stop or Signal())
             for number, outcome in stack.enter_context(closing(finishing)):
                 rows[number] = outcome.row
-                if tracks:
-                    tracks.add(number, outcome.tracks)
+                tracks.add(number, outcome.tracks)
                 tell_kept(outcome.kept)
                 if progress:
                     progress(outcome, len(found.videos))
         ordered = [rows[number] for number in sorted(rows)]
-        tell_kept(summaries.write(ordered, tracks, len(ordered) == len(found.videos), ".html" in outputs.paths))
+        tell_kept(
+            summaries.write(ordered, tracks, len(ordered) == len(found.videos), parquet, ".html" in outputs.paths)
+        )
     return ordered
 
 

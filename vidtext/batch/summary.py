@@ -86,17 +86,17 @@ class Summaries:
         self._tables.save()
         self._page.save()
 
-    def write(self, rows: Sequence[Row], tracks: Tracks | None, whole: bool, page: bool) -> tuple[str, ...]:
+    def write(self, rows: Sequence[Row], tracks: Tracks, whole: bool, parquet: bool, page: bool) -> tuple[str, ...]:
         """Gives the files that were kept. A run that was stopped leaves the last whole summary alone."""
         if not whole:
             return self._put(self._tables, {".partial.csv": partial(write_rows, rows)})
         tables = {
             ".csv": partial(write_rows, rows),
             ".partial.csv": None,
-            ".parquet": partial(write_parquet, Row, rows) if tracks else None,
-            ".tracks.parquet": partial(write_parquet, TrackRow, tracks) if tracks else None,
+            ".parquet": partial(write_parquet, Row, rows) if parquet else None,
+            ".tracks.parquet": partial(write_parquet, TrackRow, tracks) if parquet else None,
         }
-        pages = {".html": partial(write_page, rows) if page else None}
+        pages = {".html": partial(write_page, rows, tracks) if page else None}
         return self._put(self._tables, tables) + self._put(self._page, pages)
 
     def _put(self, ledger: Ledger, writers: Mapping[str, Writer | None]) -> tuple[str, ...]:
@@ -116,14 +116,12 @@ def write_rows(rows: Sequence[Row], file: BinaryIO) -> None:
     write_csv(file, [Row._fields, *rows])
 
 
-def write_page(rows: Sequence[Row], file: BinaryIO) -> None:
-    import jinja2
-
-    from vidtext.sinks.table import clock
+def write_page(rows: Sequence[Row], tracks: Tracks, file: BinaryIO) -> None:
+    from vidtext.sinks.report import rendered
 
     def link(row: Row) -> str:
         return quote(re.sub(r"(\.new)*\.json$", ".html", row.result or ""), errors="surrogateescape")
 
-    templates = jinja2.Environment(loader=jinja2.PackageLoader(__name__, "."), autoescape=True)
-    page = templates.get_template("index.html").render(rows=rows, link=link, clock=clock)
-    file.write(page.encode(errors="replace"))
+    numbers = {row.path: number for number, row in enumerate(rows)}
+    words = [(numbers[t.path], t.id, t.start, t.kind, t.text) for t in map(TrackRow._make, tracks) if t.text]
+    file.write(rendered("index.html", rows=rows, words=words, link=link).encode(errors="replace"))

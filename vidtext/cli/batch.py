@@ -38,7 +38,7 @@ def batch(
     out_dir: Annotated[str, output_option(help="A new folder, or that of a run to resume. May be a URL.")],
     formats: Annotated[
         list[str] | None,
-        output_option("--format", help="Also write srt, vtt, csv, edl, html, mp4, mkv, mov, png or jpg."),
+        output_option("--format", help="Also write srt, vtt, csv, edl, otio, mmif, html, mp4, mkv, mov, png or jpg."),
     ] = None,
     stills: Annotated[bool, output_option("--stills", help="Also write each track's sharpest crop.")] = False,
     masks: Annotated[str | None, output_option(help="A new folder, or the --out-dir, for each video's masks.")] = None,

@@ -37,7 +37,7 @@ def export(
 
     stored = narrowed(read_result(result), **filters)
     outputs = replace(style, paths=out or (), stills=stills, masks=masks)
-    if outputs.reads_video:
+    if outputs.reads_video or {".otio", ".mmif"} & {*outputs.suffixes.values()}:  # these say where it is
         video = find_video(stored, result, video)
     with progress_bar() as show:
         stored = runner.export(stored, outputs, video=video, progress=show, stop=interruption.stop)

@@ -28,8 +28,11 @@ def output_option(*names: str, help: str) -> Any:
 
 Out = Annotated[
     list[Path] | None,
-    output_option(help="A .json .srt .vtt .ass .csv .edl .html .mp4 .mkv .mov .png or .jpg. Repeatable."),
+    output_option(help="A .json .srt .vtt .ass .csv .edl .otio .mmif .html .mp4 .mkv .mov .png or .jpg. Repeatable."),
 ]
+ToCuts = Annotated[bool, output_option("--to-cuts", help="An .edl's events reach the cuts of their shots.")]
+Handles = Annotated[int, output_option(help="Frames to add at each end of an .edl's events.")]
+MergeEvents = Annotated[bool, output_option("--merge-events", help="An .edl's events that overlap become one.")]
 Stills = Annotated[Path | None, output_option(help="A folder for each track's sharpest crop.")]
 Masks = Annotated[Path | None, output_option(help="A folder for a PNG mask of each frame, or one .mkv or .mp4.")]
 Ocr = Annotated[bool, output_option("--ocr", help="Read each track's words. Needs the ocr extra.")]
@@ -125,9 +128,15 @@ def style_options(
     ] = None,
     quality: Annotated[int | None, output_option(help="Of that copy, as a CRF: lower is better.")] = None,
     mask_margin: Annotated[int, output_option(help="Grow the masks by this many pixels.")] = Outputs.mask_margin,
+    to_cuts: ToCuts = False,
+    handles: Handles = 0,
+    merge_events: MergeEvents = False,
 ) -> Outputs:
     masking: dict[str, Any] = {"redact": redact, "codec": codec, "quality": quality, "mask_margin": mask_margin}
-    return Outputs((), None, whole_frames, videosubfinder_names, per_frame, blank, ocr, lang or (), **masking)
+    editing: dict[str, Any] = {"to_cuts": to_cuts, "handles": handles, "merge_events": merge_events}
+    return Outputs(
+        (), None, whole_frames, videosubfinder_names, per_frame, blank, ocr, lang or (), **masking, **editing
+    )
 
 
 def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:

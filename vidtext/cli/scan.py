@@ -39,6 +39,7 @@ def scan(
     window: Window,
     fail_on_text: FailOnText = False,
     out: Out = None,
+    table: Annotated[bool, typer.Option("--table", help="Print the tracks, even in a pipe or with --out.")] = False,
     stills: Stills = None,
     masks: Masks = None,
     style: Outputs,
@@ -75,9 +76,9 @@ def scan(
         )
     with progress_bar(outputs.reads_video) as show:
         result = export(result, outputs, video=video, progress=show, stop=interruption.stop, scorer=scorer)
-    if not out and not sys.stdout.isatty():
+    if not (out or table or sys.stdout.isatty()):
         typer.echo(result.to_json(), nl=False)
-    elif not out and result.tracks:
+    elif (table or not out) and result.tracks:
         print_tracks(result)
     tell_of_cues(result, outputs)
     typer.echo(summary(result, time.monotonic() - started), err=True)

@@ -45,11 +45,17 @@ def narrowed(
         changes |= {"kind": kind, "ignore_kind": ignore_kind, "ignore_persistent": ignore_persistent}  # type: ignore[dict-item]
     settings = replace(was, **changes)  # type: ignore[arg-type]
     tracks = [track for track in result.tracks if is_inside(track.box, areas)]
+    return remade(replace(result, settings=result.settings | vars(settings), tracks=tracks))
+
+
+def remade(result: Result) -> Result:
+    """With the segments and the summary that follow from its tracks and settings."""
+    settings, tracks = result.scan_settings, result.tracks
     starts = [moment.start for moment in result.timeline]
     spans = [segment_of(track, result, starts) for track in tracks if settings.counts(track.kind, track.persistent)]
     segments = joined(spans, settings.max_gap)
     summary = summarise(stretches_of(result.timeline), segments, tracks, settings, result.unread)
-    return replace(result, settings=result.settings | vars(settings), tracks=tracks, segments=segments, summary=summary)
+    return replace(result, segments=segments, summary=summary)
 
 
 def is_inside(box: Box, areas: Settings) -> bool:

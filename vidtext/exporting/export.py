@@ -15,9 +15,10 @@ from vidtext.exporting.outputs import DRAWN_SUFFIXES, Outputs
 from vidtext.exporting.pictures import write_masks, write_picture
 from vidtext.exporting.rereading import Rereading, Stopped
 from vidtext.files import replacing
-from vidtext.locations import is_url
+from vidtext.locations import is_url, public_name
 from vidtext.reading.reader import Reader, open_reader
 from vidtext.runners.file import Progress
+from vidtext.sinks.album import Album
 from vidtext.sinks.drawing import encoded
 from vidtext.sources.prefetch import prefetch
 
@@ -70,7 +71,7 @@ class Export:
     def __init__(self, result: Result, outputs: Outputs, video: Rereading, cut_short: bool) -> None:
         self.result, self._outputs, self._video = result, outputs, video
         self._cut_short, self._lacks_words = cut_short, outputs.ocr
-        self._thumbnails: dict[int, bytes] = {}
+        self._album = Album(len({track.best_time for track in result.chosen_tracks}))
 
     def read_words(self, reader: Reader, scorer: Scorer | None) -> None:
         from vidtext.exporting.revisiting import words_for
@@ -83,7 +84,7 @@ class Export:
 
     def visit_stills(self, scorer: Scorer | None) -> None:
         from vidtext.exporting.revisiting import stitched_stills
-        from vidtext.sinks.stills import crop, still_name, thumbnail
+        from vidtext.sinks.stills import crop, still_name
         from vidtext.sinks.stills_folder import StillsFolder
 
         if self._cut_short:
@@ -96,7 +97,8 @@ class Export:
         stitched = {track: encoded(pixels, ".png") for track, pixels in stitched_stills(flows, self._video, scorer)}
         for track, pixels in prefetch(self._video.best_stills(), Signal(), depth=2):
             cropped = crop(pixels, track)
-            self._thumbnails[track.id] = thumbnail(cropped)
+            if ".html" in outputs.suffixes.values():
+                self._album.add(track, pixels)
             # VideoSubFinder's readers make a subtitle of every file.
             if folder and not (track.persistent and outputs.videosubfinder_names):
                 name = still_name(track, outputs.videosubfinder_names)
@@ -140,19 +142,35 @@ class Export:
 
                 write_csv(file, frame_rows(result, video.items()) if self._outputs.per_frame else track_rows(result))
             else:
-                file.write(self._text(suffix).encode(errors="replace"))
+                file.write(self._text(path, suffix).encode(errors="replace"))
 
-    def _text(self, suffix: str) -> str:
+    def _video_url(self) -> str:
+        """A URL is the result's own, which holds no secrets."""
+        named = self.result.source.path
+        return named if is_url(named) else Path(os.path.abspath(public_name(self._video.location))).as_uri()
+
+    def _text(self, path: Path, suffix: str) -> str:
         if suffix == ".json":
             return self.result.to_json()
         if suffix == ".html":
             from vidtext.sinks.report import report_html
 
-            return report_html(self.result, self._thumbnails)
+            return report_html(self.result, self._album, path, self._video.location)
         if suffix == ".edl":
+            from vidtext.exporting.shots import edits_for
             from vidtext.sinks.edl import edit_list
 
-            return edit_list(self.result)
+            return edit_list(
+                self.result.source, edits_for(self.result, self.result.chosen_tracks, self._outputs, self._video)
+            )
+        if suffix == ".otio":
+            from vidtext.sinks.otio import otio_json
+
+            return otio_json(self.result, self._video_url())
+        if suffix == ".mmif":
+            from vidtext.sinks.mmif import mmif_json
+
+            return mmif_json(self.result, self._video_url())
         from vidtext.sinks.subtitles import subtitles
 
         return subtitles(self.result, suffix[1:])

@@ -7,17 +7,19 @@ from pathlib import Path
 
 from vidtext.core.records.settings import Settings, Window
 from vidtext.errors import OutputError, UsageError
+from vidtext.extras import check_extra
 from vidtext.files import check_folder, check_output, is_device
 from vidtext.locations import PIPELINE_PREFIX
 from vidtext.masking.styles import check_encoding, check_style
 from vidtext.reading.reader import Reader, checked_languages, open_reader
 
 SUBTITLE_SUFFIXES = ".srt", ".vtt", ".ass"
-TEXT_SUFFIXES = ".json", *SUBTITLE_SUFFIXES, ".edl", ".csv"
+TEXT_SUFFIXES = ".json", *SUBTITLE_SUFFIXES, ".edl", ".csv", ".otio", ".mmif"
 VIDEO_SUFFIXES = ".mp4", ".mkv", ".mov"
 IMAGE_SUFFIXES = ".png", ".jpg", ".jpeg"
 DRAWN_SUFFIXES = *IMAGE_SUFFIXES, *VIDEO_SUFFIXES
 PICTURE_SUFFIXES = ".html", *DRAWN_SUFFIXES
+EXTRAS = {".otio": "opentimelineio", ".mmif": "mmif"}
 MOST_MARGIN_PX = 100
 
 
@@ -34,6 +36,8 @@ class Outputs:
     redact: `blur`, `fill` or `inpaint` makes each video and image a copy with its text hidden, and no markings.
     codec, quality: of a redacted video. By default the source's codec, at a quality that is hard to tell from it.
     masks, mask_margin: a folder or a video for each frame's mask, and the pixels by which that is grown.
+    to_cuts, handles, merge_events: an .edl's events reach their shots' cuts; and then this many frames further; and
+        those that overlap become one.
     """
 
     paths: Sequence[str | Path] = ()
@@ -49,6 +53,9 @@ class Outputs:
     quality: int | None = None
     masks: str | Path | None = None
     mask_margin: int = 2
+    to_cuts: bool = False
+    handles: int = 0
+    merge_events: bool = False
 
     @property
     def has_mask_video(self) -> bool:
@@ -77,7 +84,7 @@ class Outputs:
         return bool(self.stills or ".html" in self.suffixes.values())
 
     def needs_video(self, suffix: str) -> bool:
-        return suffix in PICTURE_SUFFIXES or (suffix == ".csv" and self.per_frame)
+        return suffix in PICTURE_SUFFIXES or {".csv": self.per_frame, ".edl": self.to_cuts}.get(suffix, False)
 
     @property
     def reads_video(self) -> bool:
@@ -112,6 +119,10 @@ class Outputs:
         for path, suffix in self.suffixes.items():
             if suffix not in known:
                 raise UsageError(f"an output's format is one of {' '.join(known)}, not {suffix or path.name!r}")
+            if suffix in EXTRAS:
+                check_extra(suffix[1:], EXTRAS[suffix])
+        if self.handles < 0:
+            raise UsageError(f"the handles are 0 or more frames, not {self.handles}")
         self._check_masking()
         self._check_languages()
 

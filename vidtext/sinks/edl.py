@@ -1,47 +1,83 @@
 """A CMX 3600 edit list: an event for each track and each unread range, laid end to end on the record side."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
-
-from timecode.timecode import Timecode
+from typing import NamedTuple
 
 from vidtext.core.records.result import Result, Source
+from vidtext.core.records.tracks import Track
+from vidtext.sinks.timecodes import Timecodes
 
-DROP_FRAME_RATES = {30: "29.97", 60: "59.94"}
-
-
-class Timecodes:
-    """Timecode counts frames at a whole rate: 24 for 23.976. Drop-frame skips numbers, never frames."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        whole_rate = max(1, round(source.frame_rate))
-        self.drops = ";" in (source.timecode or "") and whole_rate in DROP_FRAME_RATES
-        self._rate = DROP_FRAME_RATES[whole_rate] if self.drops else str(whole_rate)
-        self._first = Timecode(self._rate, source.timecode or "00:00:00:00").frame_number
-        self.one_hour = Timecode(self._rate, "01:00:00:00").frame_number
-
-    def frame_at(self, time_s: float) -> int:
-        return self._first + max(0, round((time_s - self._source.first_frame_time) * self._source.frame_rate))
-
-    def label(self, frame: int) -> str:
-        return str(Timecode(self._rate, frames=frame + 1))  # the library counts from 1
+MOST_EVENT_NUMBER = 999  # the format has three columns for it
 
 
-def edit_list(result: Result) -> str:
-    timecodes, name = Timecodes(result.source), one_line(PurePath(result.source.path).name)
-    events = [(start, end, "UNREAD: may hold text") for start, end in result.unread]
-    for track in result.chosen_tracks:
-        words = f": {one_line(track.text)}" if track.text else ""
-        events.append((track.start, track.end, f"TEXT {track.id}{' (persistent)' * track.persistent}{words}"))
-    lines = [f"TITLE: {name[:70]}", f"FCM: {'DROP' if timecodes.drops else 'NON-DROP'} FRAME", ""]
-    record = timecodes.one_hour
-    for number, (start, end, comment) in enumerate(sorted(events), 1):
-        first = timecodes.frame_at(start)
-        length = max(1, timecodes.frame_at(end) - first)
-        points = " ".join(map(timecodes.label, (first, first + length, record, record + length)))
-        lines += [f"{number:03}  AX       V     C        {points}", f"* FROM CLIP NAME: {name}", f"* {comment}", ""]
+class Edit(NamedTuple):
+    """Frames count as `Timecodes` does, and `end` is exclusive."""
+
+    source: Source
+    start: int
+    end: int
+    comments: tuple[str, ...]
+
+
+def edits_of(
+    result: Result,
+    tracks: Iterable[Track],
+    label: str = "TEXT",
+    *,
+    handles: int = 0,
+    merge: bool = False,
+    cuts_s: Sequence[float] | None = None,
+) -> list[Edit]:
+    """Each is widened to the cuts around it, if there are `cuts_s`, and then by `handles` frames, within the video."""
+    source, timecodes = result.source, Timecodes(result.source)
+    spans = [(start, end, "UNREAD: may hold text") for start, end in result.unread]
+    spans += [(track.start, track.end, f"{label} {caption_of(track)}") for track in tracks]
+    video_end = timecodes.frame_at(source.duration)
+    scanned_s = (result.timeline[0].start, result.timeline[-1].end) if result.timeline else (0, source.duration)
+    cuts = sorted(map(timecodes.frame_at, [*scanned_s, *(cuts_s or ())]))
+    edits: list[Edit] = []
+    for start_s, end_s, comment in sorted(spans):
+        start = timecodes.frame_at(start_s)
+        end = max(start + 1, timecodes.frame_at(end_s))
+        if cuts_s is not None and cuts[0] <= start and end <= cuts[-1]:
+            start, end = cuts[bisect_right(cuts, start) - 1], cuts[bisect_left(cuts, end)]
+        edit = Edit(source, max(timecodes.first, start - handles), max(end, min(video_end, end + handles)), (comment,))
+        if merge and edits and edit.start <= (last := edits[-1]).end:
+            edits[-1] = last._replace(end=max(last.end, edit.end), comments=(*last.comments, comment))
+        else:
+            edits.append(edit)
+    return edits
+
+
+def edit_list(source: Source, edits: Iterable[Edit]) -> str:
+    """The title and the record side are those of `source`."""
+    recorded = Timecodes(source)
+    lines, record = [f"TITLE: {name_of(source)[:70]}", mode_of(recorded), ""], recorded.one_hour
+    mode = mode_of(recorded)
+    for count, edit in enumerate(edits):
+        timecodes, length = Timecodes(edit.source), edit.end - edit.start
+        if mode != (mode := mode_of(timecodes)):
+            lines.append(mode)
+        points = *map(timecodes.label, (edit.start, edit.end)), *map(recorded.label, (record, record + length))
+        lines.append(f"{count % MOST_EVENT_NUMBER + 1:03}  AX       V     C        {' '.join(points)}")
+        lines += [f"* FROM CLIP NAME: {name_of(edit.source)}", *(f"* {comment}" for comment in edit.comments), ""]
         record += length
     return "\r\n".join([*lines, ""])
+
+
+def mode_of(timecodes: Timecodes) -> str:
+    return f"FCM: {'DROP' if timecodes.drops else 'NON-DROP'} FRAME"
+
+
+def name_of(source: Source) -> str:
+    return one_line(PurePath(source.path).name)
+
+
+def caption_of(track: Track) -> str:
+    kind = track.kind or "persistent" * track.persistent
+    return f"{track.id}" + f" ({kind})" * bool(kind) + (f": {one_line(track.text)}" if track.text else "")
 
 
 def one_line(text: str) -> str:

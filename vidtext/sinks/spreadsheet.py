@@ -4,14 +4,20 @@ import csv
 import io
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from vidtext.core.records.events import seconds
 from vidtext.core.records.frames import Frame
 from vidtext.core.records.result import Result
+from vidtext.core.records.tracks import Track
+from vidtext.sinks.timecodes import Timecodes
 from vidtext.sources.breaks import Unread
 
 Row = Iterable[object]
+TRACK_COLUMNS = (
+    "id", "start", "end", "first_frame", "last_frame", "score", "x0", "y0", "x1", "y1", "persistent", "moving",
+    "best_time", "text", "kind", "timecode_in", "timecode_out",
+)  # fmt: skip
 FORMULA_SIGNS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
@@ -29,25 +35,19 @@ def inert(cell: object) -> object:
 
 
 def track_rows(result: Result) -> Iterator[Row]:
+    yield TRACK_COLUMNS
+    yield from rows_of(result, result.chosen_tracks)
+
+
+def rows_of(result: Result, tracks: Iterable[Track]) -> Iterator[Row]:
     """An unread range gets a row too, so that it cannot pass for a stretch without text."""
-    yield "id start end first_frame last_frame score x0 y0 x1 y1 persistent moving best_time text kind".split()  # noqa: SIM905
-    for t in result.chosen_tracks:
-        yield (
-            t.id,
-            t.start,
-            t.end,
-            t.first_frame,
-            t.last_frame,
-            t.score,
-            *t.box,
-            t.persistent,
-            t.moving,
-            t.best_time,
-            t.text,
-            t.kind,
-        )
-    for start, end in result.unread:
-        yield "unread", start, end, *[None] * 12
+    timecodes = Timecodes(result.source)
+    rows: list[dict[str, Any]] = [
+        {name: getattr(t, name, None) for name in TRACK_COLUMNS} | t.box._asdict() for t in tracks
+    ]
+    for row in *rows, *({"id": "unread", "start": start, "end": end} for start, end in result.unread):
+        row |= {"timecode_in": timecodes.at(row["start"]), "timecode_out": timecodes.at(row["end"])}
+        yield [row.get(name) for name in TRACK_COLUMNS]
 
 
 def frame_rows(result: Result, items: Iterable[Frame | Unread]) -> Iterator[Row]:

@@ -2,7 +2,10 @@
 
 import json
 import os
+from dataclasses import asdict
 
+from vidtext.core.coverage import Summary
+from vidtext.core.narrowing import remade
 from vidtext.core.records.result import FORMAT, Result
 from vidtext.errors import DataError
 
@@ -23,6 +26,10 @@ def parse_result(data: bytes, path: str) -> Result:
         fields = json.loads(data)
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise DataError(f"{path}: not a {FORMAT} result")
+        if fields.get("segments", ()) is None:  # as a report saves it, once tracks have been rejected or renamed
+            return remade(
+                msgspec.convert(fields | {"segments": [], "summary": asdict(Summary(0, 0, [], None))}, Result)
+            )
         return msgspec.convert(fields, Result)
     except (UnicodeError, RecursionError) as error:
         raise DataError(f"{path}: not a {FORMAT} result, which is the .json of a scan") from error
