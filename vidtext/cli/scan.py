@@ -20,6 +20,7 @@ from vidtext.cli.options import (
     window_options,
     with_options,
 )
+from vidtext.cli.starting import quick_start
 from vidtext.cli.terminal import Interruption, progress_bar
 from vidtext.core.records.settings import Settings, Window
 from vidtext.errors import UsageError
@@ -57,12 +58,13 @@ def scan(
     settings = outputs.settings_for(settings, window)
     outputs.check(video)
 
-    from vidtext.exporting.export import export
-    from vidtext.runners import file
-    from vidtext.scorers import open_scorer
-    from vidtext.sinks.table import print_tracks, summary
+    with quick_start():
+        from vidtext.exporting.export import export
+        from vidtext.runners import file
+        from vidtext.scorers import open_scorer
+        from vidtext.sinks.table import print_tracks, summary
 
-    reader, scorer = style.reader(), open_scorer(model, device)
+        reader, scorer = style.reader(), open_scorer(model, device)
     with progress_bar() as show:
         result = file.scan(
             video,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vidtext.cli.options import Device, Lang, Model, Ocr, duration_option, output_option, settings_options, with_options
+from vidtext.cli.starting import quick_start
 from vidtext.cli.terminal import Interruption
 from vidtext.core.records.settings import Settings
 from vidtext.errors import UsageError
@@ -51,18 +52,20 @@ def watch(
     if not urls and not config:
         raise UsageError("name a stream to watch, or a file of them with --config")
 
-    from vidtext.live.streams import Stream, read_streams
-    from vidtext.runners import live
-    from vidtext.scorers import open_scorer
-    from vidtext.sinks.event_log import EventLog
+    with quick_start():
+        from vidtext.live.streams import Stream, read_streams
+        from vidtext.runners import live
+        from vidtext.scorers import open_scorer
+        from vidtext.sinks.event_log import EventLog
 
+        scorer = open_scorer(model, device)
     streams = [Stream(url, transport=transport) for url in urls or ()]
     streams += read_streams(config, settings, transport) if config else []
     with ExitStack() as stack:
         running = live.watch(
             streams,
             settings,
-            scorer=open_scorer(model, device),
+            scorer=scorer,
             duration=duration,
             snapshots=snapshots,
             snapshots_mb=snapshots_mb,

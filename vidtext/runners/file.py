@@ -123,6 +123,7 @@ class Scan:
         self._start_s, self._end_s = window.start, window.end or math.inf
         self._detector = Detector(scorer, settings, pool=pool, glimpses=bool(reader))
         self._stage = reader.stage(scorer, self._detector.settings) if reader else None
+        video.stride_s = self._detector.settings.stride_s
         self._timeline = Timeline()
         self._found: list[Event | Words] = []
         self._unread: list[tuple[float, float]] = []
@@ -173,7 +174,7 @@ class Scan:
         timing = video.frame_rate, seconds(video.first_frame_s)
         precision_s = seconds(self._longest_s) if self._window.fast else None
         streams = video.stream, [info for number, info in sorted(video.streams.items()) if number != video.stream]
-        unread = joined(self._unread)
+        unread = joined([*self._unread, *((seconds(start_s), seconds(end_s)) for start_s, end_s in video.late_unread)])
         return Result(
             source=Source(
                 video.name,

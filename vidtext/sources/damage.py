@@ -12,6 +12,7 @@ from av.format import Flags
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
+from vidtext.sources.deferring import Spare
 from vidtext.sources.unfinished import is_unfinished_jpeg
 
 SKIPPED_BYTES = 1024  # more than Matroska puts between two packets
@@ -79,7 +80,7 @@ class Damage:
         if self._awaited_stamps is not None and packet.pts is not None and not packet.is_discard:
             self._awaited_stamps.append(packet.pts)
 
-    def lost_before(self, frame: VideoFrame) -> bool:
+    def lost_before(self, frame: VideoFrame | Spare) -> bool:
         """Whether some packet since the last frame could not be decoded. Takes each decoded frame."""
         lost, self._lost = self._lost, False
         if self._awaited_stamps and frame.pts in self._awaited_stamps:
@@ -98,7 +99,7 @@ class Damage:
     def forget_before(self, stamp: int | None) -> None:
         self._spoilt_stamps = [spoilt for spoilt in self._spoilt_stamps if stamp is None or spoilt >= stamp]
 
-    def is_stale(self, frame: VideoFrame) -> bool:
+    def is_stale(self, frame: VideoFrame | Spare) -> bool:
         """Whether the decoder kept this frame from before some damage, and lets it go only after later ones."""
         if frame.pts is None or self._is_broadcast:
             return False
@@ -106,7 +107,7 @@ class Damage:
         self._latest_stamp = max(self._latest_stamp, frame.pts)
         return stale
 
-    def spoils(self, frame: VideoFrame) -> bool:
+    def spoils(self, frame: VideoFrame | Spare) -> bool:
         """Takes each decoded frame."""
         reached = [stamp for stamp in self._spoilt_stamps if frame.pts is None or stamp <= frame.pts]
         if reached:

@@ -2,7 +2,9 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import repeat
 
 import av
 from av.container import InputContainer
@@ -10,12 +12,13 @@ from av.format import Flags
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
-from vidtext.core.records.frames import Frame
+from vidtext.core.records.frames import Frame, Picture
 from vidtext.core.records.settings import TIME_SLACK_S
 from vidtext.errors import UndecodableError
 from vidtext.sources.breaks import Break, Item, Unread
 from vidtext.sources.clock import USUAL_RATE, Clock
 from vidtext.sources.damage import LOOK_AHEAD_PACKETS, Damage, stated_seconds
+from vidtext.sources.deferring import Deferral, Spare, SparePicture
 from vidtext.sources.numbering import Numbering, Packet
 from vidtext.sources.opening import SIZE_LIMIT, check_size
 from vidtext.sources.pictures import DecodedPicture, Display
@@ -41,6 +44,9 @@ class Decoder:
         self._numbering, self._packets = Numbering(), 0
         self._codec_aspect = 0.0
         self._display: Display | None = None
+        self._deferral: Deferral | None = None
+        self._shown: DecodedPicture | None = None
+        self._on_damage: Callable[[float, float], None]
         flags = Flags(container.format.flags)
         self.can_skip = not (self._use_dts or Flags.no_timestamps in flags or stream.name in HIDDEN_FRAME_CODECS)
         self.can_aim = self.can_skip and Flags.ts_discont not in flags and self._start_s is not None
@@ -48,6 +54,12 @@ class Decoder:
     def time_of(self, packet: Packet) -> float:
         """As its frame's, if `can_aim`."""
         return math.inf if packet.pts is None else packet.pts * self._tick_s - (self._start_s or 0)
+
+    def defer(self, stride_s: float, offset_s: float, on_damage: Callable[[float, float], None]) -> None:
+        """Leaves what it can to be decoded when it is looked at. `on_damage` gets the times of what then fails."""
+        if stride_s and self.can_skip and self._start_s is not None and Deferral.suits(self._stream):
+            self._deferral = Deferral(self._stream, stride_s, lambda packet: offset_s + self.time_of(packet))
+            self._on_damage = on_damage
 
     def packets(self, demuxed: Iterable[Packet]) -> Iterator[Packet]:
         """The video's packets, out of those of every stream."""
@@ -93,7 +105,10 @@ class Decoder:
             if spoilt or (was_spoilt and time_s > end_s + TIME_SLACK_S):
                 yield Unread(min(end_s, time_s), time_s + duration_s * spoilt)
             index = self._numbering.number(frame.pts, spoilt or was_spoilt)
-            yield Frame(index, time_s, duration_s, self._picture(frame))
+            if self._deferral and (spoilt or was_spoilt):
+                self._deferral.is_off = True
+            if picture := self._picture(frame, time_s, time_s + duration_s):
+                yield Frame(index, time_s, duration_s, picture)
             end_s, was_spoilt = time_s + duration_s, spoilt
         if not self._display:
             cause = "" if stream.cctx.width else f": it is damaged, or over the limit of {SIZE_LIMIT}"
@@ -104,9 +119,9 @@ class Decoder:
             yield Break("damaged")
             yield Unread(end_s, max(self._stated_s or 0, end_s + duration_s * (not was_spoilt)))
 
-    def _decoded(self, packets: Iterable["Packet | Skipped"]) -> Iterator[VideoFrame | Break]:
+    def _decoded(self, packets: Iterable["Packet | Skipped"]) -> Iterator[VideoFrame | Spare | Break]:
         codec, holds_frames = self._stream.cctx, False
-        for packet in packets:
+        for packet, is_put_off in self._deferral.sorted(packets) if self._deferral else zip(packets, repeat(False)):
             if isinstance(packet, Skipped):
                 yield from self._decode(None) if holds_frames else ()
                 codec.flush_buffers()
@@ -119,19 +134,33 @@ class Decoder:
                 self._damage.see_decoding(packet)
                 if self.can_skip:
                     self._numbering.see_packet(packet, may_be_left_out=codec.skip_frame != "DEFAULT")
-                yield from self._decode(packet)
+                yield from () if is_put_off else self._decode(packet)
             holds_frames = not isinstance(packet, Skipped)
         yield from self._decode(None)
 
-    def _decode(self, packet: "Packet | None") -> list[VideoFrame]:
+    def _decode(self, packet: "Packet | None") -> Iterator[VideoFrame | Spare]:
         """None drains the decoder."""
         try:
-            return self._stream.decode(packet)
+            frames = self._stream.decode(packet)
         except av.FFmpegError:
             self._damage.see_error()
-            return []
+            frames = []
+        for frame in frames:
+            yield from self._deferral.shown_before(frame.pts) if self._deferral and frame.pts is not None else ()
+            yield frame
+        yield from self._deferral.shown_before(math.inf) if self._deferral and packet is None else ()
 
-    def _picture(self, frame: VideoFrame) -> DecodedPicture:
+    def _picture(self, frame: VideoFrame | Spare, start_s: float, end_s: float) -> Picture | None:
+        if isinstance(frame, VideoFrame):
+            self._shown = self._decoded_picture(frame)
+        if not (self._deferral and self._shown):
+            return self._shown
+        spare = frame if isinstance(frame, Spare) else self._deferral.decoded(frame.pts)
+        if not spare:
+            return self._shown
+        return SparePicture(spare, self._shown, self._deferral.replay, partial(self._on_damage, start_s, end_s))
+
+    def _decoded_picture(self, frame: VideoFrame) -> DecodedPicture:
         # The codec tells the aspect of the frame that it decoded last, which may be shown a little after this one.
         aspect = (
             float(self._stream.cctx.sample_aspect_ratio or 1)

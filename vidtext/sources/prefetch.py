@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 
-DEPTH = 10
+DEPTH = 6
 POLL_S, STALLED_S = 0.1, 1
 
 

@@ -8,7 +8,7 @@ from threading import Event
 from vidtext.core.records.frames import Size
 from vidtext.core.records.result import VideoStreamInfo
 from vidtext.sources.backlog import Pace
-from vidtext.sources.breaks import Item
+from vidtext.sources.breaks import Item, Unread
 from vidtext.sources.clock import USUAL_RATE
 
 
@@ -27,6 +27,8 @@ class FrameSource(ABC):
         self.streams: dict[int, VideoStreamInfo] = {}
         self.is_live = False
         self.pace = Pace()
+        self.stride_s = 0.0  # set it to the sampler's, and `read` may leave other frames to be decoded when looked at
+        self.late_unread: list[Unread] = []  # those of them that then proved to be damaged
 
     @abstractmethod
     def read(self, wanted_s: Sequence[float] = (), fast: bool = False) -> Generator[Item]:

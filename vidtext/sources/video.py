@@ -117,6 +117,10 @@ class Video(FrameSource):
             chosen = key_frames(packets, decoder.time_of)
         elif wanted_s and decoder.can_aim:
             chosen = leading_to(wanted_s, packets, decoder.time_of)
+        if not fast:
+            decoder.defer(
+                self.stride_s, offset_s, lambda *span: self.late_unread.append(Unread(*(offset_s + at for at in span)))
+            )
         for item in decoder.frames(chosen):
             if isinstance(item, Frame):
                 if first_index or offset_s:

@@ -4,6 +4,7 @@ It never seeks, so pipes and live streams get exact edges too. The first and the
 are those on both sides of a change of size.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
@@ -15,9 +16,17 @@ from vidtext.core.records.looks import Look, Stride
 from vidtext.core.records.settings import TIME_SLACK_S
 
 BUFFER_BYTES = 128 * 2**20  # the tracker holds one stride more
-AHEAD_BYTES, AHEAD_BATCHES = 32 * 2**20, 6  # one batch more always goes ahead
+AHEAD_BYTES, AHEAD_BATCHES = 16 * 2**20, 6  # one batch more always goes ahead
 
 LookAt = Callable[[Sequence[Frame]], list[Look]]
+
+
+def stride_number(time_s: float, stride_s: float) -> int:
+    """The last frame with each number is scored: the one on screen at a multiple of the stride.
+
+    So text that lasts a stride holds a scored frame, whatever the frames' durations, and a source can tell which.
+    """
+    return math.ceil((time_s - TIME_SLACK_S) / stride_s)
 
 
 class Batch(NamedTuple):
@@ -34,16 +43,15 @@ class Sampler:
         self._latest: Frame | None = None
         self._run: list[Frame] = []
         self._runs: list[list[Frame]] = []
-        self._run_bytes = self._batch_bytes = 0
+        self._number = self._run_bytes = self._batch_bytes = 0
         self._ahead: deque[Batch] = deque()
 
     def push(self, frame: Frame) -> list[Stride]:
         is_new_size = not self._latest or frame.picture.size != self._latest.picture.size
-        # Text that lasts a stride then holds a scored frame, whatever the frames' own durations.
-        is_due = bool(self._run) and frame.time_s - self._run[0].time_s >= self._stride_s - TIME_SLACK_S
-        if is_new_size or is_due or self._run_bytes > BUFFER_BYTES:
+        number = stride_number(frame.time_s, self._stride_s) if self._stride_s else self._number + 1
+        if is_new_size or number > self._number or self._run_bytes > BUFFER_BYTES:
             self._close_run()
-        self._latest = frame
+        self._latest, self._number = frame, number
         self._run.append(frame)
         self._run_bytes += frame.picture.nbytes
         if is_new_size:

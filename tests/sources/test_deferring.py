@@ -1,0 +1,141 @@
+"""Putting frames off changes no number, time, picture or result."""
+
+import random
+import subprocess
+import sys
+
+import av
+import pytest
+
+import vidtext
+from tests.clips import FRAMES, frames_of
+from tests.sources.test_numbering import ENCODINGS, X264
+from vidtext import Frame
+from vidtext.sources import deferring
+from vidtext.sources.deferring import SparePicture
+from vidtext.sources.video import Video
+
+X265 = "-c:v libx265 -preset ultrafast -x265-params keyint=25:log-level=0"
+WITH_SPARE_FRAMES = {name: options for name, options in ENCODINGS.items() if not name.startswith("mpeg2")} | {
+    "slices.flv": f"{X264}:slices=3 -r 30000/1001",
+    "deep.mp4": f"{X264}:bframes=8 -pix_fmt yuv420p10le",
+    "hevc.ts": X265,
+    "layers.mkv": f"{X265}:temporal-layers=3",
+}
+WITHOUT = {
+    "mpeg2.ts": ENCODINGS["mpeg2.ts"],
+    "vp9.webm": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8",
+    "av1.mkv": "-c:v libsvtav1 -preset 12",
+    "no_stamps.avi": X264,
+    "bare.h264": X264,
+}
+SMALL = "-s 320x180"
+
+
+@pytest.fixture(autouse=True)
+def at_any_size(monkeypatch):
+    monkeypatch.setattr(deferring, "LEAST_PIXELS", 0)
+
+
+def frames_in(path, stride_s=0.2):
+    video = Video(str(path))
+    video.stride_s = stride_s
+    return (item for item in video.read() if isinstance(item, Frame))
+
+
+def is_put_off(frame):
+    return isinstance(frame.picture, SparePicture) and bool(frame.picture.spare.group)
+
+
+def shown(frames):
+    return sorted((f.index, f.time_s, f.duration_s, f.picture.luma().tobytes()) for f in frames)
+
+
+def scan_of_everything(path, scorer, **options):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(deferring, "CODECS", ())
+        return vidtext.scan(path, scorer=scorer, **options)
+
+
+@pytest.mark.parametrize("name", WITH_SPARE_FRAMES | WITHOUT)
+def test_the_result_is_that_of_decoding_everything(ffmpeg, scorer, name):
+    path = ffmpeg(name, f"{(WITH_SPARE_FRAMES | WITHOUT)[name]} {SMALL}")
+    frames, result = list(frames_in(path)), vidtext.scan(path, scorer=scorer)
+    put_off = {frame.index for frame in frames if is_put_off(frame)}
+    assert len(put_off) > 0.15 * len(frames) if name in WITH_SPARE_FRAMES else not put_off
+    assert shown(frames) == shown(frames_in(path, 0))
+    assert result.segments and result == scan_of_everything(path, scorer)
+    assert not put_off & {number for moment in result.timeline for number in moment.scored_frames}
+
+
+def test_frames_may_be_looked_at_as_they_come_or_in_any_order(ffmpeg):
+    path = ffmpeg("a.mp4", f"{X264}:open-gop=1 {SMALL}")
+    frames = list(frames_in(path))
+    random.Random(0).shuffle(frames)
+    assert shown(frames) == shown(frames_in(path)) == shown(frames_in(path, 0))
+
+
+def test_so_they_may_in_a_trimmed_file_a_late_start_a_join_and_a_stream_with_no_whole_key_frames(ffmpeg):
+    path = ffmpeg("a.ts", f"{X264} {SMALL}")
+    trimmed = ffmpeg("trimmed.mp4", "-c copy", ffmpeg("a.mp4", "-c copy", path), "-ss 0.5")
+    refreshed = ffmpeg("refreshed.mp4", f"{X264}:intra-refresh=1 {SMALL}")
+    data = path.read_bytes()
+    path.write_bytes(data[: 3 * 188] + data[len(data) // 376 * 188 :] + data)
+    for video in trimmed, path, refreshed:
+        frames = list(frames_in(video))
+        assert any(map(is_put_off, frames)) and shown(frames) == shown(frames_in(video, 0))
+
+
+def test_a_window_and_any_threads_give_the_same_too(ffmpeg, scorer):
+    path = ffmpeg("a.mp4", f"{X264} {SMALL}")
+    for options in {"start": 2.1, "end": 3.9}, {"threads": 1}, {"threads": 7}:
+        assert vidtext.scan(path, scorer=scorer, **options) == scan_of_everything(path, scorer, **options)
+
+
+def test_a_pipe_gets_exact_edges(ffmpeg):
+    path = ffmpeg("a.ts", f"{X264} -s 960x540")
+    command = [sys.executable, "-m", "vidtext", "scan", "-", "--out", out := path.with_suffix(".json")]
+    subprocess.run(command, input=path.read_bytes(), check=True)
+    assert frames_of(vidtext.read_result(out)) == FRAMES
+
+
+def test_nothing_is_put_off_while_every_group_is_looked_into(ffmpeg):
+    path = ffmpeg("long.mp4", "-c copy", ffmpeg("a.mp4", f"{X264} -s 160x96"), "-stream_loop 7")
+    put_off = set()
+    for frame in frames_in(path):
+        put_off |= {frame.index // 100} if is_put_off(frame) else set()
+        if frame.index < 400:
+            frame.picture.luma()
+    assert put_off == {0, 1, 2, 7}  # the first group left alone ends at 425, and counts 256 frames later
+
+
+def damaged(path, looked_at, change):
+    """Of a frame that would be put off, at an edge of text or far from any. Gives that frame's time."""
+    times_s = [frame.time_s for frame in frames_in(path) if is_put_off(frame) and frame.index in looked_at]
+    with av.open(path) as container:
+        packet = next(p for p in container.demux(video=0) if float(p.pts * p.time_base) == pytest.approx(times_s[0]))
+        data, at, size = bytearray(path.read_bytes()), packet.pos, packet.size
+    data[at : at + size] = change(data[at : at + size])
+    path.write_bytes(data)
+    return times_s[0]
+
+
+NOISY = f"{X264}:scenecut=0 {SMALL} -vf noise=alls=8:allf=t -qp 16"
+HOLES = {
+    "all": lambda data: bytes(len(data)),
+    "head": lambda data: b"\x7f" * 8 + data[8:],
+    "tail": lambda data: data[:40] + bytes(len(data) - 40),
+}
+
+
+@pytest.mark.parametrize("hole", HOLES)
+def test_a_hole_in_a_frame_that_nobody_looks_at_is_reported_all_the_same(ffmpeg, scorer, hole):
+    damaged(path := ffmpeg("a.mp4", NOISY), range(51, 60), HOLES[hole])
+    result = vidtext.scan(path, scorer=scorer)
+    assert result.status == "incomplete" and result == scan_of_everything(path, scorer)
+
+
+def test_damage_that_only_decoding_shows_is_reported_once_the_frame_is_looked_at(ffmpeg, scorer):
+    time_s = damaged(path := ffmpeg("a.mp4", NOISY), [7], lambda data: data[:5] + b"\x55" * (len(data) - 5))
+    for settings in vidtext.Settings(), vidtext.Settings(every_frame=True):
+        assert any(start <= time_s < end for start, end in vidtext.scan(path, settings, scorer=scorer).unread)
