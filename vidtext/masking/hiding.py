@@ -11,11 +11,12 @@ import cv2
 import numpy as np
 
 from vidtext.core.records.boxes import Box
-from vidtext.core.records.frames import Pixels, Size, resize
+from vidtext.core.records.frames import Pixels, Size, cut
 from vidtext.masking.areas import Area
 
 CELL_LINES = 1.2  # a blur keeps one colour for each square of this side
 INPAINTED_SHORT_SIDE_PX, INPAINT_RADIUS_PX = 120, 2  # it gives only smooth colour, so more would be time wasted
+BLUR_SAMPLES, INPAINT_SAMPLES = 16, 2
 
 
 class Plane(NamedTuple):
@@ -45,9 +46,7 @@ def covering(box: Box, pixels: Pixels) -> tuple[slice, slice]:
 
 def blurred(patch: Pixels, area: Area, size: Size) -> Pixels:
     box, cell_px = area.box.scaled(*size), max(CELL_LINES * area.line_height * size[1], 4)
-    cells = cv2.resize(
-        patch, [math.ceil(side / cell_px) for side in (box.width, box.height)], None, 0, 0, cv2.INTER_AREA
-    )
+    cells = shrunk(patch, (math.ceil(box.width / cell_px), math.ceil(box.height / cell_px)), BLUR_SAMPLES)
     return cv2.resize(cv2.blur(cells, (3, 3)), patch.shape[1::-1]).reshape(patch.shape)
 
 
@@ -55,12 +54,18 @@ def inpaint(plane: Plane, boxes: Sequence[Box], largest: tuple[int, ...]) -> Non
     """All the boxes at once, so that no text is the source for another's."""
     pixels, scale = plane.pixels, min(1, INPAINTED_SHORT_SIDE_PX / min(largest[:2]))
     height, width = (max(2, round(side * scale)) for side in pixels.shape[:2])
-    small = np.array(resize(pixels, (width, height))).reshape(height, width, -1)
+    small = shrunk(pixels, (width, height), INPAINT_SAMPLES)
     mask = np.zeros((height, width), np.uint8)
     for box in boxes:
         mask[covering(box, mask)] = 1
     small[mask > 0] = plane.black  # which stays, if there is nothing around
     channels = [cv2.inpaint(channel, mask, INPAINT_RADIUS_PX, cv2.INPAINT_NS) for channel in cv2.split(small)]
-    whole = cv2.resize(cv2.merge(channels), pixels.shape[1::-1]).reshape(pixels.shape)
     for box in boxes:
-        pixels[covering(box, pixels)] = whole[covering(box, pixels)]
+        patch = pixels[covering(box, pixels)]
+        patch[:] = cut(cv2.merge(channels), box, (patch.shape[1], patch.shape[0])).reshape(patch.shape)
+
+
+def shrunk(pixels: Pixels, size: Size, samples: int) -> Pixels:
+    """Each pixel is the mean of a square of `samples` a side, which is much quicker than that of all."""
+    spread = cv2.resize(pixels, (samples * size[0], samples * size[1]))
+    return cv2.resize(spread, size, interpolation=cv2.INTER_AREA).reshape(size[1], size[0], -1)
