@@ -56,8 +56,10 @@ def test_a_mask_follows_letters_that_move(scorer, tmp_path, x_at):
         assert_follows(mask, np.asarray(layer)[..., 3] > 127)
 
 
-def test_a_model_that_cannot_tell_letters_gives_boxes(examined, scorer, tmp_path):
-    plain = SimpleNamespace(model=replace(scorer.model, has_letters=False))
+@pytest.mark.parametrize("has_letters", [False, True])
+def test_a_model_that_cannot_tell_the_letters_gives_boxes(examined, scorer, tmp_path, has_letters):
+    model = replace(scorer.model, has_letters=has_letters)
+    plain = SimpleNamespace(model=model, letters=lambda crop: np.zeros((2, *crop.shape[:2]), np.float32))
     vidtext.export(examined, Outputs(masks=tmp_path), scorer=plain)
     masks = masks_in(tmp_path)
     assert all(masks[number][fading.letters(number)].all() for number in (*fading.LINE[1], *fading.FLASH[1]))

@@ -65,11 +65,11 @@ def test_the_command_examines_every_frame_and_leaves_nothing_to_read(vidtext_cli
     ("name", "options"),
     [
         ("hdr.mp4", HDR),
-        ("wide.mkv", "-vf scale=288:216 -pix_fmt yuvj422p -c:v libx264"),
+        ("wide.mkv", "-vf scale=288:216,setsar=4/3 -pix_fmt yuvj422p -c:v libx264"),
         ("fields.mp4", "-flags +ildct -top 1 -colorspace smpte170m -color_primaries bt470bg -color_trc bt709"),
         ("master.mov", "-c:v prores_ks -pix_fmt yuv422p10le -colorspace bt709 -color_primaries bt709 -color_trc bt709"),
         ("tape.mov", "-c:v prores_ks -flags +ildct -top 0 -field_order bb"),
-        ("archive.mkv", "-c:v ffv1 -vf scale=301:215 -pix_fmt yuv444p16le"),
+        ("archive.mkv", "-c:v ffv1 -vf scale=301:215,setsar=14/11 -pix_fmt yuv444p16le"),
         ("web.mkv", "-c:v libvpx-vp9 -deadline realtime"),
     ],
 )

@@ -26,7 +26,7 @@ BOX_MARGIN_LINES = 0.5, 0.3  # where a box stands for the letters
 def masks_of(
     result: Result, frames: Callable[[], Iterable[Frame]], scorer: Scorer, margin_px: int
 ) -> Iterator[tuple[Frame, Pixels]]:
-    """Reads the `frames` twice. A model that cannot tell letters from their ground gives boxes."""
+    """Reads the `frames` twice. Where the model cannot tell letters from their ground, their box stands in."""
     size, tracks = (result.source.width, result.source.height), result.chosen_tracks
     still = [track for track in tracks if not track.moving and scorer.model.has_letters]
     stencils = stencils_of(still, frames(), size, scorer) if still else {}
@@ -53,7 +53,7 @@ def mark(mask: Pixels, track: Track, stencil: Stencil | None, frame: Frame, scor
             crop = stencil.window.crop(frame.picture)
             stencil.window.lay(np.maximum(letters_in(crop, scorer), stencil.chances_in(crop)), mask)
     elif track.start - FADE_S <= time_s < track.end + FADE_S:
-        if scorer.model.has_letters:
+        if track.moving and scorer.model.has_letters:
             windows = [Window.around(area_of(track, time_s), size)]
         else:
             mask[covering(area_of(track, time_s).grown(size, BOX_MARGIN_LINES).box, mask)] = 255

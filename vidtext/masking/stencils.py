@@ -26,6 +26,7 @@ FADING_FROM = 0.04  # above the share that the picture seems to have without the
 MOST_WITHOUT = 0.3  # other words in the same place can seem to have this share
 PLAIN_FROM, ABSENT_BELOW = 0.6, 0.15
 UNSEEN_FRAMES = 2  # a fade's last steps are too faint to measure
+FEWEST_LETTERS = 0.005  # of a window's pixels
 SEARCHED_LINES = 10, 3  # to each side, and up and down, for letters that slide
 
 
@@ -112,11 +113,16 @@ class Study:
             self._samples, self._due_s = self._samples + 1, frame.time_s + self._step_s
 
     def stencil(self) -> Stencil | None:
-        """In the mean of the crops, a moving ground is smoothed away and a translucent logo stands out."""
+        """None if its letters cannot be made out.
+
+        In the mean of the crops, a moving ground is smoothed away and a translucent logo stands out.
+        """
         if not self._samples:
             return None
         track, mean = self._track, (self._crops / self._samples).astype(np.uint8)
         chances = np.maximum(self._chances / self._samples, letters_in(mean, self._scorer))
+        if np.mean(chances >= LETTER_FROM) < FEWEST_LETTERS:
+            return None
         strokes = strokes_of(grey_of(mean), chances)
         strokes /= np.vdot(strokes, strokes) or 1
         is_fixture = track.kind in ("logo", "clock")
@@ -125,7 +131,8 @@ class Study:
             for greys in (reversed(self._before), self._after)
         )
         frames = range(track.first_frame - before, track.last_frame + 1 + after)
-        slides = [slide for end_s, frame in self._next_to.items() if (slide := self._slide(end_s, frame, strokes))]
+        ends = () if track.kind == "scene" else self._next_to.items()
+        slides = [slide for end_s, frame in ends if (slide := self._slide(end_s, frame, strokes))]
         png = cv2.imencode(".png", np.vstack([cv2.convertScaleAbs(chances, alpha=255), grey_of(mean)]))[1]
         return Stencil(self._window, frames, slides, is_fixture, png)
 
