@@ -56,6 +56,16 @@ def test_a_mask_follows_letters_that_move(scorer, tmp_path, x_at):
         assert_follows(mask, np.asarray(layer)[..., 3] > 127)
 
 
+@pytest.mark.parametrize(("ground", "stays"), [("white", True), ("black", False)])
+def test_a_logo_is_taken_to_stay_where_it_could_not_be_seen(scorer, tmp_path, ground, stays):
+    logo = Image.alpha_composite(landscape(0, *fading.SIZE).convert("RGBA"), fading.layer_of("HILL TV", 0.8))
+    clip = write_clip(tmp_path / "a.mp4", [logo] * 10 + [Image.new("RGB", fading.SIZE, ground)] * 40)
+    result = vidtext.scan(clip, scorer=scorer)
+    result = replace(result, tracks=[replace(track, kind="logo") for track in result.tracks])
+    vidtext.export(result, Outputs(masks=tmp_path / "masks"), scorer=scorer)
+    assert [mask.any() for mask in masks_in(tmp_path / "masks")] == [True] * 10 + [stays] * 40
+
+
 @pytest.mark.parametrize("has_letters", [False, True])
 def test_a_model_that_cannot_tell_the_letters_gives_boxes(examined, scorer, tmp_path, has_letters):
     model = replace(scorer.model, has_letters=has_letters)

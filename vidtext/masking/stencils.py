@@ -27,6 +27,7 @@ MOST_WITHOUT = 0.3  # other words in the same place can seem to have this share
 PLAIN_FROM, ABSENT_BELOW = 0.6, 0.15
 UNSEEN_FRAMES = 2  # a fade's last steps are too faint to measure
 FEWEST_LETTERS = 0.005  # of a window's pixels
+WASHED_OUT_FROM, WASHED_OUT_BY = 190, 20  # grey levels of a ground on which a light logo can be there unseen
 SEARCHED_LINES = 10, 3  # to each side, and up and down, for letters that slide
 
 
@@ -126,10 +127,13 @@ class Study:
         strokes = strokes_of(grey_of(mean), chances)
         strokes /= np.vdot(strokes, strokes) or 1
         is_fixture = track.kind in ("logo", "clock")
-        before, after = (
-            fading([float(np.vdot(detail_of(grey), strokes)) for grey in greys], 0 if is_fixture else MOST_WITHOUT)
-            for greys in (reversed(self._before), self._after)
-        )
+
+        def share_in(grey: Pixels) -> float:
+            is_washed_out = is_fixture and grey.mean() >= max(WASHED_OUT_FROM, mean.mean() + WASHED_OUT_BY)
+            return 1 if is_washed_out else float(np.vdot(detail_of(grey), strokes))
+
+        most_without = 0 if is_fixture else MOST_WITHOUT
+        before, after = (fading([*map(share_in, greys)], most_without) for greys in (self._before[::-1], self._after))
         frames = range(track.first_frame - before, track.last_frame + 1 + after)
         ends = () if track.kind == "scene" else self._next_to.items()
         slides = [slide for end_s, frame in ends if (slide := self._slide(end_s, frame, strokes))]
