@@ -7,6 +7,7 @@ import vidtext
 from samples.make import draw_frame
 from tests.clips import CUES, frame_times, probe
 from vidtext import Outputs
+from vidtext.sources.video import Video
 
 
 def pictures(path):
@@ -69,3 +70,11 @@ def test_whole_frames_with_videosubfinder_names(scanned, tmp_path):
     vidtext.export(scanned, Outputs(stills=tmp_path, whole_frames=True, videosubfinder_names=True))
     sizes = {path.name: Image.open(path).size for path in tmp_path.iterdir()}
     assert sizes == {"0_00_00_320__0_00_00_880_01.jpeg": (640, 360), "0_00_03_160__0_00_03_760_02.jpeg": (640, 360)}
+
+
+@pytest.mark.parametrize("tags", ["-colorspace bt709", "-colorspace smpte170m", "-pix_fmt yuvj420p"])
+def test_an_overlay_keeps_the_colours_of_any_matrix(ffmpeg, scorer, tmp_path, tags):
+    path = ffmpeg("red.mp4", f"-t 0.2 {tags}", "color=0xc03020:160x96", "-f lavfi")
+    vidtext.export(vidtext.scan(path, scorer=scorer), vidtext.Outputs([tmp_path / "a.mp4"]))
+    was, now = (next(Video(str(video)).read()).picture.rgb((8, 8)).astype(int) for video in (path, tmp_path / "a.mp4"))
+    assert abs(was - now).max() <= 4

@@ -57,25 +57,28 @@ class Painter:
     """Marks the frames of a result's video. `blank` blacks out all but the text blocks, and draws nothing."""
 
     def __init__(self, result: Result, blank: bool) -> None:
-        self._result, self._blank, self._tracks = result, blank, result.chosen_tracks
+        self._result, self.blank, self._tracks = result, blank, result.chosen_tracks
         self._firsts = [moment.first_frame for moment in result.timeline]
         self._track_frames = np.array([(track.first_frame, track.last_frame) for track in self._tracks]).reshape(-1, 2)
         settings = result.scan_settings
         self._is_filtered = bool(settings.kind or settings.ignore_kind or settings.roi or settings.exclude)
 
     def paint(self, frame: Frame, size: Size) -> Pixels:
-        pixels, index = frame.picture.rgb(size), frame.index
+        pixels, marks = frame.picture.rgb(size), self.marks_on(frame)
+        if self.blank:
+            return marks.alone(pixels)
+        marks.draw(painted := pixels.copy())
+        return painted
+
+    def marks_on(self, frame: Frame) -> Marks:
+        index = frame.index
         digits = self._result.timeline[bisect_right(self._firsts, index) - 1].blocks
         shown = np.flatnonzero((self._track_frames[:, 0] <= index) & (index <= self._track_frames[:, 1]))
         tracks = [self._tracks[n] for n in shown]
         boxes = [(track.box_at(frame.time_s), PERSISTENT_RGB if track.persistent else TRACK_RGB) for track in tracks]
         wanted = blocks_under(box for box, _ in boxes) | (not self._is_filtered)
         lit = zip(BLOCKS, digits, wanted, strict=False)
-        marks = Marks([(Box(*block.box), int(n) / 9) for block, n, is_wanted in lit if is_wanted and n != "0"], boxes)
-        if self._blank:
-            return marks.alone(pixels)
-        marks.draw(painted := pixels.copy())
-        return painted
+        return Marks([(Box(*block.box), int(n) / 9) for block, n, is_wanted in lit if is_wanted and n != "0"], boxes)
 
 
 def shaded(patch: Pixels, tint: Colour, score: float) -> Pixels:
