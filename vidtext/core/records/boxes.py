@@ -25,6 +25,15 @@ class Box(NamedTuple):
     def within(self, other: "Box") -> "Box":
         return Box(max(self.x0, other.x0), max(self.y0, other.y0), min(self.x1, other.x1), min(self.y1, other.y1))
 
+    def clamped(self, other: "Box") -> "Box":
+        """As `within`, but a box that is wholly outside lands on the border."""
+        x0, x1 = (min(max(x, other.x0), other.x1) for x in (self.x0, self.x1))
+        y0, y1 = (min(max(y, other.y0), other.y1) for y in (self.y0, self.y1))
+        return Box(x0, y0, x1, y1)
+
+    def transposed(self) -> "Box":
+        return Box(self.y0, self.x0, self.y1, self.x1)
+
     def overlap(self, other: "Box") -> float:
         """The share of the smaller box that the two have in common."""
         if self.y1 <= other.y0 or other.y1 <= self.y0:  # by far the commonest case

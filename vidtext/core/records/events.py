@@ -1,6 +1,6 @@
 """What the detector reports. Times are in seconds, with `end` exclusive and `last_frame` inclusive."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -109,6 +109,7 @@ class Sighting:
     persistent: bool
     moving: bool
     lines: tuple[int, ...] = ()  # the numbers of its latest lines, as in a `Glimpse`
+    traits: dict[str, float] = field(default_factory=dict)  # what its kind was named from
 
     @property
     def score(self) -> float:

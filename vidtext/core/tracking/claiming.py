@@ -1,23 +1,26 @@
 """Shares out a look's detected lines among the followed ones. What is left over starts new ones."""
 
+from typing import Literal, NamedTuple
+
 from vidtext.core.records.boxes import Box, enclosing
 from vidtext.core.records.scoring import Line
 from vidtext.core.tracking import parameters as p
 from vidtext.core.tracking.comparer import length
 from vidtext.core.tracking.line import Followed
-from vidtext.core.tracking.matching import is_typing
 from vidtext.core.tracking.step import Step, View
 
-OWN_OVERLAP = 0.4
-TALLER_FROM = 1.7  # a detection that is this much taller than a line holds another row
-LEAST_PIECE = 0.6
+
+class Piece(NamedTuple):
+    """Of a detection, beside a line. `rest` is the detection without it."""
+
+    box: Box
+    rest: Box
+    side: Literal["before", "after", "other row"]
 
 
 def claim_whole(line: Followed, free: list[Line], step: Step) -> None:
     """A line in motion takes its extent from the detector, since it may be coming into view, or growing."""
-    own = [found for found in free if found.box.overlap(line.box) > OWN_OVERLAP]
-    if own:
-        free[:] = [found for found in free if found.box.overlap(line.box) <= OWN_OVERLAP]
+    if own := take_over(line.box, free):
         line.detect(max(own, key=lambda found: found.score), step)
         line.set_box(enclosing(found.box for found in own))
     elif (inside := line.box.within(step.after.bounds)).area:
@@ -26,55 +29,77 @@ def claim_whole(line: Followed, free: list[Line], step: Step) -> None:
 
 def claim_part(line: Followed, free: list[Line], others: list[Box], step: Step) -> bool:
     """A still line takes only its own letters, and never its neighbour. False if it has become another text."""
-    own = [found for found in free if found.box.overlap(line.box) > OWN_OVERLAP]
-    if not own:
+    if not (own := take_over(line.box, free)):
         return True
-    extent, left_over, has_grown = enclosing(found.box for found in own), [], False
-    for piece, rest, is_in_row in beyond(extent, line.box, line.is_column):
-        news = "theirs" if any(piece.overlap(other) > 0.5 for other in others) else what_is(piece, line, step)
-        if news == "gained" and is_in_row and not (line.is_fixture or line.kind == "scene"):
-            if not (is_typing(line, step) or step.is_cut):
+    best, extent, has_grown = max(own, key=lambda found: found.score), enclosing(found.box for found in own), False
+    for piece in pieces_beside(line, extent):
+        news = "theirs" if any(piece.box.overlap(other) > 0.5 for other in others) else news_in(piece.box, line, step)
+        if news == "gained" and piece.side != "other row" and line.is_typing(step) and not line.is_fixture:
+            if not may_grow(line, piece, step):
+                free += own
                 return False
             has_grown = True
         elif news != "old":
-            extent = extent.within(rest)
-            left_over.append(own[0]._replace(box=piece))
-    free[:] = [found for found in free if found.box.overlap(line.box) <= OWN_OVERLAP] + left_over
-    line.detect(max(own, key=lambda found: found.score), step)
+            extent = extent.within(piece.rest)
+            if news != "nothing":
+                free.append(best._replace(box=piece.box))
+    line.detect(best, step)
     if has_grown:
         line.set_box(extent)
         line.rewrite(step)
     elif extent.area:
-        line.take_box(extent)
-        if line.box.iou(line.anchor.box) < 0.8:
-            line.anchor = View(line.anchor.look, line.box, line.is_column)
+        line.vote_for(extent)
     return True
 
 
-def beyond(extent: Box, box: Box, is_column: bool) -> list[tuple[Box, Box, bool]]:
-    """Each piece of `extent` beside `box`, the extent without it, and whether it carries the line on."""
-    across = box.width if is_column else box.height
-    in_row = (extent.width if is_column else extent.height) < TALLER_FROM * across
-    if in_row == is_column:
-        cuts = [
-            (extent._replace(y1=box.y0), extent._replace(y0=box.y0)),
-            (extent._replace(y0=box.y1), extent._replace(y1=box.y1)),
+def take_over(box: Box, free: list[Line]) -> list[Line]:
+    own = [found for found in free if found.box.overlap(box) > p.OWN_OVERLAP]
+    if own:
+        free[:] = [found for found in free if found.box.overlap(box) <= p.OWN_OVERLAP]
+    return own
+
+
+def pieces_beside(line: Followed, extent: Box) -> list[Piece]:
+    box, whole = (line.box.transposed(), extent.transposed()) if line.is_column else (line.box, extent)
+    if whole.height < p.TALLER_FROM * box.height:
+        pieces = [
+            Piece(whole._replace(x1=box.x0), whole._replace(x0=box.x0), "before"),
+            Piece(whole._replace(x0=box.x1), whole._replace(x1=box.x1), "after"),
         ]
     else:
-        cuts = [
-            (extent._replace(x1=box.x0), extent._replace(x0=box.x0)),
-            (extent._replace(x0=box.x1), extent._replace(x1=box.x1)),
+        pieces = [
+            Piece(whole._replace(y1=box.y0), whole._replace(y0=box.y0), "other row"),
+            Piece(whole._replace(y0=box.y1), whole._replace(y1=box.y1), "other row"),
         ]
-    return [(piece, rest, in_row) for piece, rest in cuts if min(piece.width, piece.height) >= LEAST_PIECE * across]
+    pieces = [piece for piece in pieces if min(piece.box.width, piece.box.height) >= p.GROWN_FROM * box.height]
+    return [Piece(a.transposed(), b.transposed(), side) for a, b, side in pieces] if line.is_column else pieces
 
 
-def what_is(piece: Box, line: Followed, step: Step) -> str:
-    """`old` if the detector has only now noticed it, or it is nothing."""
+def news_in(piece: Box, line: Followed, step: Step) -> Literal["old", "nothing", "gained", "replaced"]:
+    """`old` if it was there all along, and the detector has only now noticed it."""
     view = View(line.anchor.look, piece, line.is_column)
     if step.is_calm(view):
         return "old"
     change = step.compare(view)
     gained, replaced = length(change.gained), length(change.replaced)
-    if gained + replaced < max(0.7 * p.GROWN_FROM, length(change.same)):
+    if length(change.same) > gained + replaced:
         return "old"
+    if gained + replaced < p.INKED_SHARE * change.length:
+        return "nothing"
     return "gained" if gained > replaced else "replaced"
+
+
+def may_grow(line: Followed, piece: Piece, step: Step) -> bool:
+    """Clutter must not lend its start to the text that comes up beside it, and "A" does not grow into "CAT"."""
+    if piece.side == "before" and line.length < p.SHORT_LINE:
+        return False
+    return line.is_confirmed or length(step.compare(line.anchor).same) >= p.GROWN_FROM
+
+
+def carry_on(added: Followed, lines: list[Followed], step: Step) -> None:
+    """Words that are added to a line after a pause make a new text of both."""
+    for line in lines:
+        if added.follows(line) and added.begin.time_s - line.changed_s > p.TYPING_PAUSE_S / 2:
+            line.finish, line.has_ended = added.begin, True
+            added.set_box(enclosing([line.box, added.box]))
+            added.rewrite(step)

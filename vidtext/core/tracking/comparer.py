@@ -10,10 +10,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vidtext.core.records.blocks import Floats
+from vidtext.core.records.blocks import Floats, Mask
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import Pixels, Size
-from vidtext.core.tracking.parameters import CALM_BELOW, CHANGED_FROM, SAME_SHARE
+from vidtext.core.tracking.parameters import CALM_BELOW, CHANGED_FROM, REPLACED_FROM, SAME_SHARE
 
 PATCH_PX, LINE_PX, COLUMN_PX = 20, 16, 4
 MARGIN_COLUMNS, MOST_COLUMNS = 2, 200
@@ -37,9 +37,16 @@ class Likeness(NamedTuple):
         return length(self.same) / max(self.ink, 0.25)
 
     @property
+    def length(self) -> float:
+        return len(self.same) * COLUMN_PX / LINE_PX
+
+    @property
+    def changed(self) -> Mask:
+        return self.replaced > REPLACED_FROM
+
+    @property
     def has_changed(self) -> bool:
-        """Doubt that is spread thinly along a line adds up to no letter."""
-        return length(self.replaced * (self.replaced > 0.6)) >= CHANGED_FROM
+        return length(self.replaced[self.changed]) >= CHANGED_FROM
 
     @property
     def is_same(self) -> bool:

@@ -9,21 +9,35 @@ import numpy as np
 
 from vidtext.core.records.frames import Frame
 from vidtext.core.records.looks import Edge, Look
+from vidtext.core.tracking import parameters as p
 from vidtext.core.tracking.comparer import Likeness, length
-from vidtext.core.tracking.matching import LEAST_INK
+from vidtext.core.tracking.line import Followed
 from vidtext.core.tracking.step import Step, View
 
-CRISP_SHARE = 0.6  # of the change over a stride, in one frame
+
+def date_arrival(line: Followed, arrival: Step, looks: Sequence[Look]) -> None:
+    """Back through the looks in which its letters were already there, or else to the frame that brought them."""
+    for look in () if line.is_in_motion else reversed(looks):
+        if look.at < line.begin:
+            earlier = arrival.compare(line.first, look)
+            if earlier.has_changed or earlier.same_share < p.WHOLE_SHARE:
+                break
+            line.begin = look.at
+    if line.begin == looks[0].at or arrival.before is arrival.after:
+        line.came = "before"
+    elif line.begin == arrival.after.at:
+        line.begin = edge_of(line.first, arrival, has_come=True, is_still=not line.is_in_motion)
+        line.came = "at a cut" if arrival.is_cut else "alone"
 
 
-def edge_of(view: View, step: Step, has_come: bool, is_still: bool) -> Edge:
+def edge_of(view: View, step: Step, *, has_come: bool, is_still: bool) -> Edge:
     """Of a line that is in one of the step's two looks and not in the other."""
     frames = step.frames
     if len(frames) == 1:
         return Edge.before(frames[0])
     if is_still:
         absent = step.compare(view, step.before if has_come else step.after)
-        if length(absent.replaced + absent.lost) >= LEAST_INK:
+        if length(absent.replaced + absent.lost) >= p.CHANGED_FROM:
             first = bisect_left(frames[:-1], True, key=lambda frame: is_there(view, frame, absent, step) == has_come)
             return Edge.before(frames[first])
     return Edge.before(frames[sharpest_change(view, step.before, frames)])

@@ -10,8 +10,9 @@ from vidtext.core.records.kinds import Kind
 from vidtext.core.records.looks import Edge
 from vidtext.core.records.paths import swept, united
 from vidtext.core.tracking import parameters as p
-from vidtext.core.tracking.kinds import kind_of, traits_of
+from vidtext.core.tracking.kinds import kind_of
 from vidtext.core.tracking.line import Followed
+from vidtext.core.tracking.traits import Traits, main_line, traits_of
 
 
 class Group:
@@ -21,6 +22,7 @@ class Group:
         self.persistent = self.moving = False
         self.told: tuple[Kind, bool] | None = None  # what was last said of it
         self.named_s = -np.inf
+        self._traits: Traits = {}
         self._folded: Sighting | None = None
 
     @property
@@ -37,12 +39,16 @@ class Group:
         return self.finish.time_s - self.begin.time_s
 
     @property
+    def area(self) -> float:
+        return sum(line.box.area for line in self.lines)
+
+    @property
     def flows(self) -> bool:
         return self.kind in ("crawl", "roll")
 
     def name(self, earlier: Iterable[Sighting], watched_s: float) -> None:
-        traits = traits_of(self.lines, earlier)
-        self.kind, self.moving = kind_of(traits), traits.is_moving
+        self._traits = traits_of(self.lines, earlier)
+        self.kind, self.moving = kind_of(self.lines, self._traits), main_line(self.lines).is_moving
         stays = self.duration_s >= min(
             p.ALWAYS_PERSISTENT_FROM_S, max(p.PERSISTENT_FROM_S, p.PERSISTENT_SHARE * watched_s)
         )
@@ -65,7 +71,7 @@ class Group:
         folded, begin, finish = [self._folded] if self._folded else [], self.begin, max(line.finish for line in lines)
         best = max(lines, key=lambda line: line.sharpness)
         path = united([*(line.path for line in lines), *(seen.path for seen in folded)])
-        at_rest = enclosing(line.latest.look.fractions(line.box.within(line.latest.look.bounds)) for line in lines)
+        at_rest = enclosing(line.place for line in lines)
         return Sighting(
             number=self.number,
             start=seconds(begin.time_s),
@@ -76,9 +82,10 @@ class Group:
             box=swept(path) if self.moving else at_rest,
             path=path,
             line_height=best.across_px / best.latest.look.bounds.height,
-            best_time=seconds(best.best_s),
+            best_time=seconds(best.best.look.at.time_s),
             kind=self.kind,
             persistent=self.persistent,
             moving=self.moving,
             lines=tuple(line.number for line in lines),
+            traits=self._traits,
         )

@@ -1,13 +1,12 @@
-"""Makes tracks of confirmed lines. Lines belong together if they are near, come and go together, and move together."""
+"""Makes tracks of confirmed lines."""
 
-import math
 from collections import deque
 from itertools import count
 
-from vidtext.core.records.boxes import Box
 from vidtext.core.records.events import Sighting, TrackUpdate
 from vidtext.core.records.settings import TIME_SLACK_S
 from vidtext.core.tracking import parameters as p
+from vidtext.core.tracking.belonging import belongs, is_scrap
 from vidtext.core.tracking.group import Group
 from vidtext.core.tracking.line import Followed
 
@@ -69,7 +68,7 @@ class Grouper:
         if gone:
             group.lines = [line for line in group.lines if line not in gone]
             other = self._group_of(gone, next(self._numbers))
-            if not (is_scrap(other, group) or (other.persistent and group.persistent)):
+            if not (is_scrap(other, group) or other.duration_s < p.PARTED_S or (other.persistent and group.persistent)):
                 self.groups.append(other)
             self._name(group)
 
@@ -97,69 +96,3 @@ class Grouper:
 
 def is_ready(line: Followed, now_s: float) -> bool:
     return line.has_ended or not line.is_in_motion or now_s - line.begin.time_s >= p.MOTION_KNOWN_S
-
-
-def belongs(alone: Group, group: Group) -> bool:
-    [line] = alone.lines
-    if group.flows:
-        return joins_flow(line, group)
-    if (alone.kind == "scene") != (group.kind == "scene") and not is_doubtful(line):
-        return False
-    lead_s = line.begin.time_s - group.begin.time_s
-    both_stay = alone.kind == "scene" or (group.persistent and (alone.persistent or not line.events["came"]))
-    return any(
-        other.finish.time_s > line.begin.time_s + TIME_SLACK_S
-        and (
-            both_stay
-            or abs(lead_s) <= p.TOGETHER_S
-            or (abs(line.begin.time_s - other.begin.time_s) <= p.STAGGER_S and not other.is_hidden)
-        )
-        and are_neighbours(line, other)
-        and move_alike(line, other)
-        for other in group.lines
-    )
-
-
-def is_doubtful(line: Followed) -> bool:
-    return abs(line.overlay_odds or 0) < 1
-
-
-def joins_flow(line: Followed, flow: Group) -> bool:
-    """What has barely come into view, or soon left it, may not have been seen to move."""
-    main = max(flow.lines, key=lambda other: other.duration_s)
-    level = abs(line.box.y0 + line.box.y1 - main.box.y0 - main.box.y1) < 1.5 * main.box.height
-    if flow.kind == "crawl" and not level:
-        return False
-    if line.moving_s:
-        return move_alike(line, main)
-    return line.has_ended and line.duration_s < p.MOTION_KNOWN_S
-
-
-def are_neighbours(first: Followed, second: Followed) -> bool:
-    """Words of one size on one level, or rows that line up at an end or in the middle."""
-    is_column = first.is_column or second.is_column
-    a, b = (Box(box.y0, box.x0, box.y1, box.x1) if is_column else box for box in (first.box, second.box))
-    small, large = sorted((first.across_px, second.across_px))
-    along, across = max(a.x0 - b.x1, b.x0 - a.x1), max(a.y0 - b.y1, b.y0 - a.y1)
-    if a.overlap(b) > 0.5:
-        return True
-    if across < -0.5 * small:
-        return along < p.WORD_GAP * small and max(abs(a.y0 - b.y0), abs(a.y1 - b.y1)) < 0.35 * large
-    askew = min(abs(a.x0 - b.x0), abs(a.x1 - b.x1), abs(a.x0 + a.x1 - b.x0 - b.x1) / 2)
-    is_close = across < 0.3 * small and a.x0 - small < b.x0 < b.x1 < a.x1 + small
-    is_close |= across < 0.3 * small and b.x0 - small < a.x0 < a.x1 < b.x1 + small
-    return (
-        (is_close or askew < p.ALIGNED_WITHIN * large)
-        and across < p.ROW_GAP * math.sqrt(small * large)
-        and large < 3 * small
-    )
-
-
-def move_alike(a: Followed, b: Followed) -> bool:
-    first, second = (line.travel / line.moving_s if line.is_moving or line.is_in_motion else 0 for line in (a, b))
-    return abs(first - second) <= 0.3 * max(abs(first), abs(second)) + p.STILL_BELOW_PX_PER_S
-
-
-def is_scrap(part: Group, whole: Group) -> bool:
-    area, whole_area = (sum(line.box.area for line in group.lines) for group in (part, whole))
-    return area < 0.25 * whole_area or part.duration_s < p.PARTED_S

@@ -1,33 +1,53 @@
 """The engine's parameters, with their reasons. A length with no unit is in heights of the line.
 
-They are tuned on the video that `pipelines/broadcast` makes, and on real clips.
+Pixels are those of the network's input. They are tuned on the video that `pipelines/broadcast` makes, and on real clips.
 """
 
 # Following
 MOST_LINES = 64  # followed at once: more than a full page, and it bounds the work on a frame
-BOXES_KEPT = 15  # a still line's box is their median, which outvotes a detector's slips
+OBSERVATIONS_KEPT = 15  # a still line's box and origin are their median, which outvotes the detector's slips
+SCORES_SMOOTHED = 3  # a line's score is their median, so one lucky frame confirms nothing
+OWN_BLOCK_FROM = 0.7  # of a line's score: a block with less only borders on it
+COLUMN_FROM = 1.8  # height over width; a lone letter is less
+SHORT_LINE = 3  # a word or two, which the next text may repeat by chance
 UNDETECTED_S = 3  # letters that are plainly still there are followed this long, and as long again as they were detected
-UNDETECTED_MOVING_S = 0.7  # a moving line is matched less strictly, so it gets less
-PATIENCE_S = {"logo": 6, "clock": 6, "scene": 1.5, "crawl": 0.6, "roll": 0.6, "caption": 0.6}  # while a line is hidden
-ESTABLISHED_S = 1  # a line that was seen for less has earned no patience
-LOOK_BACK_S = 2  # for a line that was faint before it was detected
+UNDETECTED_MOVING_S = 0.7  # a line that moves is matched less strictly, so it gets less
+# While a line is hidden. A logo washes out for a whole shot, people pass a sign, and a glint crosses a caption.
+PATIENCE_S = {"logo": 6, "clock": 6, "scene": 1.5, "crawl": 0.6, "roll": 0.6, "caption": 0.6}
+ESTABLISHED_S = 1  # the kind of a line that was seen for less is a guess, and earns no patience
+LOOK_BACK_S, MOST_LOOKS_BACK = 2, 12  # for a line that was faint before it was detected
+
+# Sharing out detections
+OWN_OVERLAP = 0.4  # of the smaller box
+COVERED_SHARE = 0.6  # a box that is this much inside a line's is the same text
+TALLER_FROM = 1.5  # a detection that is this much taller than a line holds another row
+INKED_SHARE = 0.5  # of a piece beside a line: with fewer letters, the detection has spilt onto the background
 
 # Comparing letters
 CALM_BELOW = 0.1  # of a letter's own edge energy: a smaller difference needs no comparer
-CHANGED_FROM = 0.33  # the narrowest letters that count as replaced
-SAME_SHARE = 0.4  # of a line's letters must be left, or it is gone
+LEAST_INK = 0.4  # where the comparer sees less, as in a drawn logo, it cannot judge
+REPLACED_FROM = 0.6  # the comparer's belief; doubt that is spread thinly along a line adds up to no letter
+CHANGED_FROM = 0.33  # the narrowest letter
+SAME_SHARE = 0.4  # of a still line's letters must be left, or it is gone
+MOVED_SHARE = 0.5  # likewise of a moving one's
+WHOLE_SHARE = 0.75  # and of a line that is sought in another place, or at an earlier time
 GROWN_FROM = 0.5  # new letters of this length are more than a slip of the detector
 TYPING_PAUSE_S = 0.7  # a line that grows after a longer pause is a new text
+
+# Clocks
 TICK_S = 1.25  # a clock with seconds changes at least this often
 TICK_LENGTH = 2.6  # "59:59" to "00:00" changes more, but by then the line is known for a clock
-TICKS_OF_A_CLOCK = 2
+CRISP_TICK = 0.85  # the comparer's belief; a background that shows through a logo gets less
+TICKS_OF_A_CLOCK, TICKS_PER_S = 2, 0.4  # some ticks, such as 8 to 9, go unseen
+ASIDE_FROM, TOP_EDGE = 0.125, 0.15  # of the picture: subtitles are nearer its middle, and lower
 
 # Motion
-NEAR_PX, FAR_PX = 8, 44  # searched around a predicted place, and with no prediction; in pixels of the network's input
+NEAR_PX, FAR_PX = 8, 44  # searched around a predicted place, and with no prediction
 SURE_CORRELATION, LEAST_CORRELATION = 0.6, 0.4  # the least is trusted only near the predicted place
-MOVED_SHARE = 0.5  # of a moving line's letters must be seen again
+LEAST_SHIFT_PX, PLAIN_SHIFT_PX = 0.5, 1.5  # a codec's noise, and a shift that no still line shows
 STILL_BELOW_PX_PER_S = 3
-MOVING_FROM = 2  # a line that has gone this far in all, and mostly kept going, is moving
+STEADY_WITHIN = 0.2  # of the speed: a crawl is drawn at whole pixels, and a hand-held camera varies more
+MOVING_FROM, MOVING_FROM_PX = 2, 24  # a line that has gone either distance, and mostly kept going, is moving
 CUT_FROM_LEVELS = 14  # the mean change of grey, where the camera's motion does not explain it
 
 # Verifying
@@ -41,10 +61,16 @@ STAGGER_S = 1  # a graphic builds its rows one by one
 PARTED_S = 0.6  # a row that outlasts another by this much is a text of its own
 ROW_GAP, WORD_GAP = 1.3, 1.6
 ALIGNED_WITHIN = 1.2  # a bullet or a dash may hang out
+SCRAP_SHARE = 0.2  # of a track's area: a smaller part is a dash, an accent or clutter
 MOTION_KNOWN_S = 0.7  # by then a title that slid in has stopped, and a crawl has not
 FLOW_GAP_S = 2.5  # between the items of a crawl, or the blocks of a roll
 MOST_ENDED_LINES = 16  # of a track; older ones are folded into one
 
-# Persistence of scene text, as in a fixed camera's view
-PERSISTENT_FROM_S, PERSISTENT_SHARE = 10, 0.8
-ALWAYS_PERSISTENT_FROM_S = 120
+# Kinds. The odds are log-odds that a line is overlaid.
+OVERLAY_PRIOR = 2  # for a model that cannot tell
+SCENERY_BELOW, SURE_ODDS = -1, 4.5  # beyond sure, the camera is not worth asking
+ORIGIN_KNOWN_S = 8  # nor is it after this
+SLOWEST_CRAWL, SLOWEST_ROLL = 1.3, 0.5  # a second; a watermark drifts more slowly
+STRAIGHT_WITHIN = 0.1
+FIXTURE_FROM_S = 20  # no speech lasts so long
+PERSISTENT_FROM_S, PERSISTENT_SHARE, ALWAYS_PERSISTENT_FROM_S = 10, 0.8, 120  # of scene text, in a fixed camera's view

@@ -63,6 +63,9 @@ class Step:
     def is_cut(self) -> bool:
         return self.change_levels >= CUT_FROM_LEVELS and not self.camera
 
+    def detects(self, box: Box, least_iou: float) -> bool:
+        return any(box.overlap(found.box) and box.iou(found.box) >= least_iou for found in self.after.lines)
+
     def is_calm(self, view: View) -> bool:
         return is_calm(view.patch, view.patch_in(self.after), view.is_column)
 

@@ -1,0 +1,61 @@
+"""Lines belong together if they are near, come together, move together, and are both overlaid or both in the scene."""
+
+import math
+
+from vidtext.core.records.settings import TIME_SLACK_S
+from vidtext.core.tracking import parameters as p
+from vidtext.core.tracking.group import Group
+from vidtext.core.tracking.line import Followed
+from vidtext.core.tracking.traits import main_line
+
+
+def belongs(alone: Group, group: Group) -> bool:
+    """Of a group of one new line."""
+    [line] = alone.lines
+    if group.flows:
+        return joins_flow(line, group)
+    near = [o for o in group.lines if o.finish.time_s > line.begin.time_s + TIME_SLACK_S and are_neighbours(line, o)]
+    if not (near := [other for other in near if move_alike(line, other)]):
+        return False
+    if line.length < p.SHORT_LINE / 2 and is_scrap(alone, group):
+        return True
+    if (alone.kind == "scene") != (group.kind == "scene") and abs(line.overlay_odds - near[0].overlay_odds) > 1.5:
+        return False
+    if group.kind == "scene" or (group.persistent and line.came != "alone"):  # their rows are noticed at any time
+        return True
+    is_building = any(abs(line.begin.time_s - o.begin.time_s) <= p.STAGGER_S and not o.is_hidden for o in near)
+    return abs(line.begin.time_s - group.begin.time_s) <= p.TOGETHER_S or (is_building and line.came != "before" != near[0].came)
+
+
+def is_scrap(part: Group, whole: Group) -> bool:
+    return part.area < p.SCRAP_SHARE * whole.area
+
+
+def joins_flow(line: Followed, flow: Group) -> bool:
+    """What has barely come into view, or soon left it, may not have been seen to move."""
+    main = main_line(flow.lines)
+    if flow.kind == "crawl" and abs(line.box.y0 + line.box.y1 - main.box.y0 - main.box.y1) > 1.5 * main.box.height:
+        return False
+    return move_alike(line, main) if line.moving_s else line.has_ended and line.duration_s < p.MOTION_KNOWN_S
+
+
+def are_neighbours(first: Followed, second: Followed) -> bool:
+    """Words of one size on one level, or rows that line up at an end or in the middle, or that nearly touch."""
+    short, long = sorted((first, second), key=lambda line: line.box.area)
+    a, b = (short.box.transposed(), long.box.transposed()) if long.is_column else (short.box, long.box)
+    small, large = sorted((first.across_px, second.across_px))
+    along, across = max(a.x0 - b.x1, b.x0 - a.x1), max(a.y0 - b.y1, b.y0 - a.y1)
+    if a.overlap(b) > 0.5:
+        return True
+    if across < -0.5 * small:
+        is_level = max(abs(a.y0 - b.y0), abs(a.y1 - b.y1)) < 0.35 * large
+        return along < p.WORD_GAP * large and (is_level or max(a.width, a.height) < long.across_px)
+    askew = min(abs(a.x0 - b.x0), abs(a.x1 - b.x1), abs(a.x0 + a.x1 - b.x0 - b.x1) / 2)
+    is_tucked_in = across < 0.3 * small and b.x0 - small < a.x0 and a.x1 < b.x1 + small
+    is_close = across < p.ROW_GAP * math.sqrt(small * large) and large < 3 * small
+    return is_close and (is_tucked_in or askew < p.ALIGNED_WITHIN * large)
+
+
+def move_alike(a: Followed, b: Followed) -> bool:
+    first, second = (line.travel / line.moving_s if line.is_moving or line.is_in_motion else 0 for line in (a, b))
+    return abs(first - second) <= 1.5 * p.STEADY_WITHIN * max(abs(first), abs(second)) + p.STILL_BELOW_PX_PER_S
