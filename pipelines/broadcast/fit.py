@@ -21,7 +21,10 @@ from pipelines.broadcast.score import judge, labelled
 from vidtext.core.tracking.kinds import STILL_KINDS
 from vidtext.runners.opening import source_at
 
-SOFTNESS = 1.0  # scikit-learn's C
+SOFTNESS = 0.5  # scikit-learn's C
+# These would only learn the habits of the clips at hand. The networks have already judged the paint.
+NOT_FOR_ORIGIN = "small", "large", "faint", "dark on light", "on a coloured band", "rows of unlike size", "many rows"
+NOT_FOR_STILL_KINDS = "moves with the camera", "jitters", "moves evenly", "small"
 
 
 class Example(NamedTuple):
@@ -50,25 +53,33 @@ def is_on_overlay(seen: vidtext.Sighting, answers: dict) -> bool:
     return any(near.x0 <= x <= near.x1 and near.y0 <= y <= near.y1 for x, y in points)
 
 
-def fitted(folders: list[list[Example]], label_of) -> dict:
+def fitted(folders: list[list[Example]], label_of, unused: tuple[str, ...]) -> dict:
     """`label_of` gives None for an example to leave out."""
-    kept = [[example for example in folder if label_of(example) is not None] for folder in folders]
+    kept = [[example for example in folder if label_of(example)] for folder in folders]
     examples = [example for folder in kept for example in folder]
     weights = np.concatenate([[len(examples) / len(kept) / len(folder)] * len(folder) for folder in kept])
-    inputs, labels = np.array([list(e.traits.values()) for e in examples]), np.array([label_of(e) for e in examples])
-    model, clips = LogisticRegression(C=SOFTNESS, max_iter=1000), [example.clip for example in examples]
+    names = [name for name in examples[0].traits if name not in unused]
+    inputs = np.array([[example.traits[name] for name in names] for example in examples])
+    labels, clips = np.array([label_of(example) for example in examples]), [example.clip for example in examples]
+    model = LogisticRegression(C=SOFTNESS, max_iter=1000)
     guesses = cross_val_predict(model, inputs, labels, groups=clips, cv=GroupKFold(), params={"sample_weight": weights})
     ends = np.cumsum([len(folder) for folder in kept])[:-1]
     print("right on clips left out:", *(f"{right.mean():.3f}" for right in np.split(guesses == labels, ends)))
     model.fit(inputs, labels, weights)
     rows = np.column_stack([model.intercept_, model.coef_]).round(2).tolist()
-    names = ["prior", *examples[0].traits]
-    return {str(kind): dict(zip(names, row, strict=True)) for kind, row in zip(model.classes_[::-1], rows[::-1], strict=False)}
+    kinds = model.classes_[-len(rows) :].tolist()  # of two classes, only the second has a row
+    return {kind: dict(zip(["prior", *names], row, strict=True)) for kind, row in zip(kinds, rows, strict=True)}
+
+
+def still_kind(example: Example) -> str | None:
+    """Only reading could tell a clock that never ticks."""
+    is_told = example.kind in STILL_KINDS and (example.kind != "clock" or example.traits["ticked"])
+    return example.kind if example.is_still and is_told else None
 
 
 def weights_of(folders: list[list[Example]]) -> dict:
-    origin = fitted(folders, lambda e: "scene" if e.kind == "scene" else "overlaid")
-    return origin | fitted(folders, lambda e: e.kind if e.is_still and e.kind in STILL_KINDS else None)
+    origin = fitted(folders, lambda example: "scene" if example.kind == "scene" else "overlaid", NOT_FOR_ORIGIN)
+    return origin | fitted(folders, still_kind, NOT_FOR_STILL_KINDS)
 
 
 if __name__ == "__main__":

@@ -34,15 +34,22 @@ class Box(NamedTuple):
     def transposed(self) -> "Box":
         return Box(self.y0, self.x0, self.y1, self.x1)
 
+    def shared(self, other: "Box") -> float:
+        """The area that the two have in common. It is spelt out, since every line asks it of every other."""
+        x0, y0, x1, y1 = self
+        left, top, right, bottom = other
+        if y1 <= top or bottom <= y0 or x1 <= left or right <= x0:
+            return 0
+        return (min(x1, right) - max(x0, left)) * (min(y1, bottom) - max(y0, top))
+
     def overlap(self, other: "Box") -> float:
         """The share of the smaller box that the two have in common."""
-        if self.y1 <= other.y0 or other.y1 <= self.y0:  # by far the commonest case
-            return 0
-        return self.within(other).area / min(self.area, other.area)
+        shared = self.shared(other)
+        return shared and shared / min(self.area, other.area)
 
     def iou(self, other: "Box") -> float:
-        shared = self.within(other).area
-        return shared / (self.area + other.area - shared)
+        shared = self.shared(other)
+        return shared and shared / (self.area + other.area - shared)
 
     def grown(self, dx: float, dy: float) -> "Box":
         return Box(self.x0 - dx, self.y0 - dy, self.x1 + dx, self.y1 + dy)

@@ -21,10 +21,12 @@ def belongs(alone: Group, group: Group) -> bool:
         return True
     if (alone.kind == "scene") != (group.kind == "scene") and abs(line.overlay_odds - near[0].overlay_odds) > 1.5:
         return False
-    if group.kind == "scene" or (group.persistent and line.came != "alone"):  # their rows are noticed at any time
-        return True
+    if (group.kind == "scene" or group.persistent) and (line.came != "alone" or line.is_in_motion):
+        return True  # their rows are noticed at any time
     is_building = any(abs(line.begin.time_s - o.begin.time_s) <= p.STAGGER_S and not o.is_hidden for o in near)
-    return abs(line.begin.time_s - group.begin.time_s) <= p.TOGETHER_S or (is_building and line.came != "before" != near[0].came)
+    return abs(line.begin.time_s - group.begin.time_s) <= p.TOGETHER_S or (
+        is_building and line.came != "before" != near[0].came
+    )
 
 
 def is_scrap(part: Group, whole: Group) -> bool:
@@ -36,7 +38,9 @@ def joins_flow(line: Followed, flow: Group) -> bool:
     main = main_line(flow.lines)
     if flow.kind == "crawl" and abs(line.box.y0 + line.box.y1 - main.box.y0 - main.box.y1) > 1.5 * main.box.height:
         return False
-    return move_alike(line, main) if line.moving_s else line.has_ended and line.duration_s < p.MOTION_KNOWN_S
+    if not line.moving_s:
+        return line.has_ended and line.duration_s < p.MOTION_KNOWN_S
+    return any(move_alike(line, other) for other in flow.lines)
 
 
 def are_neighbours(first: Followed, second: Followed) -> bool:
@@ -57,5 +61,10 @@ def are_neighbours(first: Followed, second: Followed) -> bool:
 
 
 def move_alike(a: Followed, b: Followed) -> bool:
+    """Just now, as on a page that is scrolled by fits, or on the whole."""
     first, second = (line.travel / line.moving_s if line.is_moving or line.is_in_motion else 0 for line in (a, b))
+    return (a.is_in_motion and are_alike(a.velocity, b.velocity)) or are_alike(first, second)
+
+
+def are_alike(first: complex, second: complex) -> bool:
     return abs(first - second) <= 1.5 * p.STEADY_WITHIN * max(abs(first), abs(second)) + p.STILL_BELOW_PX_PER_S

@@ -8,6 +8,7 @@ from vidtext.core.tracking import parameters as p
 from vidtext.core.tracking.comparer import length
 from vidtext.core.tracking.line import Followed
 from vidtext.core.tracking.step import Step, View
+from vidtext.core.verifying import log_odds, revised
 
 
 class Piece(NamedTuple):
@@ -47,15 +48,28 @@ def claim_part(line: Followed, free: list[Line], others: list[Box], step: Step) 
     if has_grown:
         line.set_box(extent)
         line.rewrite(step)
-    elif extent.area:
+    elif extent.area and not any(extent.overlap(other) > p.OWN_OVERLAP for other in others):
         line.vote_for(extent)
+    return True
+
+
+def claim_clutter(line: Followed, free: list[Line], step: Step, threshold: float) -> bool:
+    """False once it is gone, or is so much clearer that it should be looked at afresh."""
+    found = next((f for f in free if f.box.iou(line.box) >= p.CLUTTER_IOU), None)
+    if not found or step.is_cut:
+        return False
+    is_clearer = log_odds(found.score) >= log_odds(line.first_score) + p.CLEARER_BY
+    if is_clearer or revised(found.score, line.verdicts) >= threshold:
+        return False
+    free[:] = [other for other in free if other is not found]
+    line.set_box(found.box)
     return True
 
 
 def take_over(box: Box, free: list[Line]) -> list[Line]:
     own = [found for found in free if found.box.overlap(box) > p.OWN_OVERLAP]
     if own:
-        free[:] = [found for found in free if found.box.overlap(box) <= p.OWN_OVERLAP]
+        free[:] = [found for found in free if all(found is not mine for mine in own)]
     return own
 
 
@@ -78,7 +92,7 @@ def pieces_beside(line: Followed, extent: Box) -> list[Piece]:
 def news_in(piece: Box, line: Followed, step: Step) -> Literal["old", "nothing", "gained", "replaced"]:
     """`old` if it was there all along, and the detector has only now noticed it."""
     view = View(line.anchor.look, piece, line.is_column)
-    if step.is_calm(view):
+    if view.is_calm_in(step.after):
         return "old"
     change = step.compare(view)
     gained, replaced = length(change.gained), length(change.replaced)
@@ -99,7 +113,7 @@ def may_grow(line: Followed, piece: Piece, step: Step) -> bool:
 def carry_on(added: Followed, lines: list[Followed], step: Step) -> None:
     """Words that are added to a line after a pause make a new text of both."""
     for line in lines:
-        if added.follows(line) and added.begin.time_s - line.changed_s > p.TYPING_PAUSE_S / 2:
+        if added.follows(line) and added.begin.time_s - line.changed_s > p.TYPING_START_S / 2:
             line.finish, line.has_ended = added.begin, True
             added.set_box(enclosing([line.box, added.box]))
             added.rewrite(step)

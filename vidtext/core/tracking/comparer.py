@@ -13,7 +13,7 @@ import numpy as np
 from vidtext.core.records.blocks import Floats, Mask
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import Pixels, Size
-from vidtext.core.tracking.parameters import CALM_BELOW, CHANGED_FROM, REPLACED_FROM, SAME_SHARE
+from vidtext.core.tracking.parameters import CHANGED_FROM, REPLACED_FROM, SAME_SHARE
 
 PATCH_PX, LINE_PX, COLUMN_PX = 20, 16, 4
 MARGIN_COLUMNS, MOST_COLUMNS = 2, 200
@@ -63,7 +63,6 @@ class Window(NamedTuple):
 
     area: Box
     size: Size
-    is_column: bool
 
     @classmethod
     def around(cls, box: Box, is_column: bool) -> "Window":
@@ -71,7 +70,8 @@ class Window(NamedTuple):
         columns = min(MOST_COLUMNS, max(1, round(along / across * LINE_PX / COLUMN_PX)))
         margins = along / columns * MARGIN_COLUMNS, across * (PATCH_PX / LINE_PX - 1) / 2
         size = COLUMN_PX * (columns + 2 * MARGIN_COLUMNS), PATCH_PX
-        return cls(box.grown(*margins[::-1]), size[::-1], True) if is_column else cls(box.grown(*margins), size, False)
+        area = box.grown(*margins[:: -1 if is_column else 1]).rounded(0)  # whole pixels are cut much faster
+        return cls(area, size[::-1] if is_column else size)
 
 
 class Comparer:
@@ -88,14 +88,3 @@ class Comparer:
         logits = self._network.forward()[0, :, 0, MARGIN_COLUMNS:-MARGIN_COLUMNS]
         was, now, alike = 0.5 + 0.5 * np.tanh(logits / 2)
         return Likeness(was * now * alike, was * now * (1 - alike), was * (1 - now), now * (1 - was))
-
-
-def is_calm(before: Pixels, after: Pixels, is_column: bool) -> bool:
-    """Whether two patches differ too little, in any half of a letter, to be worth comparing."""
-
-    def energy(patch: Pixels) -> Floats:
-        edges = cv2.Laplacian(patch, cv2.CV_32F)
-        along = np.einsum("yxc,yxc->y" if is_column else "yxc,yxc->x", edges, edges)
-        return np.convolve(along, np.ones(LINE_PX // 2, np.float32), "valid")
-
-    return bool(energy(cv2.subtract(before, after, dtype=cv2.CV_32F)).max() < CALM_BELOW * energy(before).mean())

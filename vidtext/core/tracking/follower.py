@@ -2,19 +2,18 @@
 
 from collections import deque
 from itertools import count
-from statistics import median
 
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.looks import Edge, Look, Stride
 from vidtext.core.records.scoring import Line, Scorer
 from vidtext.core.records.settings import TIME_SLACK_S, Settings
 from vidtext.core.tracking import parameters as p
-from vidtext.core.tracking.claiming import claim_part, claim_whole
+from vidtext.core.tracking.claiming import claim_clutter, claim_part, claim_whole
 from vidtext.core.tracking.comparer import Comparer
 from vidtext.core.tracking.edges import edge_of
 from vidtext.core.tracking.judging import Judge
 from vidtext.core.tracking.line import Followed
-from vidtext.core.tracking.matching import Match, match
+from vidtext.core.tracking.matching import Match, matches_of
 from vidtext.core.tracking.step import Step
 
 
@@ -24,7 +23,8 @@ class Follower:
     def __init__(self, scorer: Scorer, settings: Settings, glimpses: bool) -> None:
         self.lines: list[Followed] = []
         self._max_gap_s, self._glimpses = settings.max_gap, glimpses
-        self._judge = Judge(scorer, settings.threshold or scorer.model.threshold)
+        self._threshold = settings.threshold or scorer.model.threshold
+        self._judge = Judge(scorer, self._threshold)
         self._comparer, self._numbers = Comparer(), count()
         self._looks: deque[Look] = deque(maxlen=p.MOST_LOOKS_BACK)
         self._step: Step | None = None
@@ -40,7 +40,7 @@ class Follower:
         self._follow([line for line in self.lines if not line.has_ended], step)
         self._judge.judge(self.lines, step, self._looks)
         for line in self.lines if self._glimpses else ():
-            if line.latest.look is look and not line.has_ended:
+            if line.latest.look is look and not (line.has_ended or line.is_clutter):
                 line.glimpse(step)
 
     def flush(self, at: Edge | None = None) -> None:
@@ -53,6 +53,7 @@ class Follower:
         self._step = None
 
     def _follow(self, lines: list[Followed], step: Step) -> None:
+        clutter, lines = [line for line in lines if line.is_clutter], [line for line in lines if not line.is_clutter]
         matches, free = matches_of(lines, step), list(step.after.lines)
         still = [line for line, found in matches.items() if found and not found.is_loose]
         taken: list[Box] = []
@@ -65,8 +66,10 @@ class Follower:
                 taken.append(line.box)
             else:
                 self._miss(line, step)
+        for line in clutter:
+            line.has_ended = not claim_clutter(line, free, step, self._threshold)
         new = sorted((found for found in free if not is_within(found.box, taken)), key=lambda found: -found.score)
-        room = max(0, p.MOST_LINES - sum(not line.has_ended for line in lines))
+        room = max(0, p.MOST_LINES - sum(not line.has_ended for line in self.lines))
         self.lines += [Followed(next(self._numbers), found, step) for found in new[:room]]
 
     def _patience_s(self, line: Followed) -> float:
@@ -74,7 +77,7 @@ class Follower:
         return max(self._max_gap_s, earned_s) - TIME_SLACK_S
 
     def _miss(self, line: Followed, step: Step) -> None:
-        if not line.is_hidden and (line.is_confirmed or line.arrival):
+        if not line.is_hidden:
             line.finish = edge_of(line.latest, step, has_come=False, is_still=not line.is_in_motion)
             line.left = "at a cut" if step.is_cut else "alone"
         line.is_hidden = True
@@ -88,16 +91,8 @@ class Follower:
         return edge_of(line.anchor, step, has_come=True, is_still=not line.is_in_motion).time_s >= due_s
 
 
-def matches_of(lines: list[Followed], step: Step) -> dict[Followed, Match | None]:
-    """Lines in motion go first, since a new line is likely to move as they do."""
-    matches = {line: match(line, step, 0) for line in lines if line.is_in_motion}
-    flows = [line.velocity for line, found in matches.items() if found]
-    flow = complex(median(v.real for v in flows), median(v.imag for v in flows)) if flows else 0
-    return matches | {line: match(line, step, flow) for line in lines if line not in matches}
-
-
 def is_within(box: Box, others: list[Box]) -> bool:
-    return any(box.overlap(other) and box.within(other).area > p.COVERED_SHARE * box.area for other in others)
+    return any(box.shared(other) > p.COVERED_SHARE * box.area for other in others)
 
 
 def take(line: Followed, found: Match, step: Step, free: list[Line], others: list[Box]) -> bool:

@@ -1,5 +1,6 @@
 """Makes tracks of confirmed lines."""
 
+import math
 from collections import deque
 from itertools import count
 
@@ -11,8 +12,8 @@ from vidtext.core.tracking.group import Group
 from vidtext.core.tracking.line import Followed
 
 REMEMBERED_TRACKS = 16
-RENAME_AFTER = 0.25  # of a track's age, and at least every few seconds
-LONGEST_RENAME_S = 2
+RENAME_AFTER = 0.4  # of a track's age, and at least every few seconds
+LONGEST_RENAME_S = 3
 
 
 class Grouper:
@@ -46,8 +47,9 @@ class Grouper:
         for other in others:  # it is the row between two others
             if not other.told:
                 first.lines += other.lines
+                self._name(first)
                 self.groups.remove(other)
-        self._name(first)
+        line.kind, line.track, first.named_s = first.kind, first.number, first.named_s if first.flows else -math.inf
 
     def _group_of(self, lines: list[Followed], number: int) -> Group:
         self._name(group := Group(number, lines))

@@ -1,4 +1,4 @@
-"""Names the kind of a piece of text. Motion and ticking are rules. The rest is weighed, since no one trait decides it."""
+"""Names the kind of a piece of text. Motion and ticking are rules. The rest is weighed, as no one trait decides."""
 
 import json
 from collections.abc import Sequence
@@ -32,7 +32,9 @@ def kind_of(lines: Sequence[Followed], traits: Traits) -> Kind:
         return "logo" if traits["stays throughout"] > 0.5 or traits["long"] > 0.5 else "caption"
     if any(line.is_ticking for line in lines):
         return "clock"
-    kind = max(STILL_KINDS, key=lambda kind: odds_of(kind, traits))
+    # Logos and clocks can be left out as persistent, so nothing that looks like speech or a passing caption is one.
+    is_passing = (traits["came alone"] > 0.5 and traits["long"] < 1) or traits["centred and low"] * traits["wide"] > 0.5
+    kind = max(STILL_KINDS[:2] if is_passing else STILL_KINDS, key=lambda kind: odds_of(kind, traits))
     if kind in ("subtitle", "caption") and main.duration_s > p.FIXTURE_FROM_S:
         return "logo" if traits["in a corner"] > 0.5 else "caption"
     return kind

@@ -1,8 +1,9 @@
 """One line of text, as it is followed.
 
     tentative --verified--> confirmed <--> hidden --out of patience--> ended
+        \\--rejected--> clutter --changed or gone--> ended
 
-A line that the verifier rejects stays tentative, and is still followed, so that it is not asked about again.
+Clutter is followed by its place alone, and only so that it is not asked about again.
 """
 
 from collections import Counter, deque
@@ -16,7 +17,6 @@ import numpy as np
 from vidtext.core.records.blocks import Floats
 from vidtext.core.records.boxes import WHOLE, Box
 from vidtext.core.records.events import Glimpse, Region
-from vidtext.core.records.frames import Pixels
 from vidtext.core.records.kinds import Kind
 from vidtext.core.records.looks import Edge
 from vidtext.core.records.paths import MOST_WAYPOINTS, Waypoint, box_at, thinned
@@ -34,7 +34,7 @@ class Followed:
 
     def __init__(self, number: int, found: Line, step: Step) -> None:
         self.number, self.box, self.height_px = number, found.box, found.height_px
-        self.is_confirmed = self.is_hidden = self.has_ended = False
+        self.is_confirmed = self.is_clutter = self.is_hidden = self.has_ended = False
         self.track: int | None = None
         self.kind: Kind | None = None  # its track's
 
@@ -50,9 +50,7 @@ class Followed:
         self.travel: Shift = 0
         self.events: Counter[str] = Counter()  # what tells its kind
 
-        self.crops: list[Pixels] = []  # for the verifier
         self.verdicts: list[Verdict] = []
-        self.verified_at: float | None = None  # the first stage's score then
         self.blocks = self.peaks = np.zeros_like(found.share)
 
         self._boxes = deque([found.box], maxlen=p.OBSERVATIONS_KEPT)
@@ -136,7 +134,8 @@ class Followed:
         return [(self.begin.time_s, *first), *between, (self.finish.time_s, *self.place)]
 
     def is_typing(self, step: Step) -> bool:
-        return step.now_s - self.changed_s <= p.TYPING_PAUSE_S
+        has_changed = self.changed_s > self.first.look.at.time_s
+        return step.now_s - self.changed_s <= (p.TYPING_PAUSE_S if has_changed else p.TYPING_START_S)
 
     def follows(self, other: "Followed") -> bool:
         """Whether it has come up as the next words of a line that is still there."""
@@ -144,7 +143,9 @@ class Followed:
             return False
         is_level = max(abs(self.box.y0 - other.box.y0), abs(self.box.y1 - other.box.y1)) < 0.25 * other.box.height
         is_next = is_level and abs(self.box.x0 - other.box.x1) < 0.6 * other.box.height and self.length > 1.2
-        is_steady = not (self.is_in_motion or self.is_scenery or self.is_hidden or other.is_in_motion or other.is_hidden)
+        is_steady = not (
+            self.is_in_motion or self.is_scenery or self.is_hidden or other.is_in_motion or other.is_hidden
+        )
         return is_next and is_steady and self.came == "alone" and not other.has_ended
 
     def region_at(self, time_s: float) -> Region:
@@ -187,7 +188,9 @@ class Followed:
         if not shift:
             return
         if self.is_in_motion:
-            self.events["steady" if abs(self.velocity - was) < p.STEADY_WITHIN * abs(self.velocity) else "unsteady"] += 1
+            self.events[
+                "steady" if abs(self.velocity - was) < p.STEADY_WITHIN * abs(self.velocity) else "unsteady"
+            ] += 1
         if not self._trail or self._trail[-1][0] < self.seen_s:
             self._trail.append((self.seen_s, *self.place))
         self.travel, self.moving_s = self.travel + shift, self.moving_s + min(since_s, 1)
@@ -211,7 +214,7 @@ class Followed:
         self.changed_s, self.sharpness = step.now_s, 0
 
     def weigh(self, threshold: float) -> None:
-        """Gives it its block scores, which stay at the threshold for as long as it is there, and keeps its best view."""
+        """Gives it its block scores, which stay at the threshold for as long as it is there."""
         self.blocks = self._profile * np.float32(max(self.score, threshold))
         self.peaks = np.maximum(self.peaks, self.blocks)
         grey = self.latest.look.grey()[self.box.slices]

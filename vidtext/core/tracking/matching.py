@@ -30,20 +30,37 @@ def by_letters(shift: Shift) -> Match:
     return Match("letters", shift if abs(shift) >= p.LEAST_SHIFT_PX else 0)
 
 
+def matches_of(lines: list[Followed], step: Step) -> dict[Followed, Match | None]:
+    """Lines in motion go first. Once one has moved, the others are likely to have moved with it."""
+    matches, flow = {}, 0j
+    for line in sorted(lines, key=lambda line: (line.is_hidden, not line.is_in_motion)):
+        found = matches[line] = match(line, step, 0 if line.is_hidden else flow)
+        if found and found.by == "letters" and abs(found.shift) > p.PLAIN_SHIFT_PX and not line.is_hidden:
+            flow = found.shift
+    return matches
+
+
 def match(line: Followed, step: Step, flow: Shift) -> Match | None:
-    """`flow` is the velocity of other lines."""
-    since_s = step.now_s - line.anchor.look.at.time_s
-    if line.is_in_motion:
-        found = match_loosely(line, step, line.velocity * since_s)
-        is_trusted = line.is_scenery or line.events["steady"] or (found and found.by != "place")
-        return found if is_trusted else match_strictly(line, step)
-    if step.is_calm(line.anchor):
+    anchor = line.anchor
+    if not line.is_in_motion and (anchor.is_calm_in(step.after) or is_vouched_for(line, step)):
         return Match("letters")
-    if flow and line.arrival:
-        shift, correlation = locate(line.anchor.box, line.anchor.look, step.after, flow * since_s, p.NEAR_PX)
-        if correlation >= p.SURE_CORRELATION and abs(shift) > p.PLAIN_SHIFT_PX:
+    guess = line.velocity * (step.now_s - anchor.look.at.time_s) if line.is_in_motion else 0
+    if flow and abs(flow - guess) > p.NEAR_PX / 2 and not line.is_fixture:
+        shift, correlation = locate(anchor.box, anchor.look, step.after, flow, p.NEAR_PX / 2)
+        if correlation >= p.CERTAIN_CORRELATION:
             return by_letters(shift)
-    return match_loosely(line, step, 0) if line.is_scenery else match_strictly(line, step)
+    if not (line.is_in_motion or line.is_scenery):
+        return match_strictly(line, step)
+    found = match_loosely(line, step, guess)
+    is_trusted = line.is_scenery or line.events["steady"] or (found and found.by != "place")
+    return found if is_trusted else match_strictly(line, step)
+
+
+def is_vouched_for(line: Followed, step: Step) -> bool:
+    """A logo or a clock that the detector finds in its place needs comparing only now and then."""
+    is_known = line.is_fixture and not line.is_hidden and line.duration_s >= p.TICKS_KNOWN_S
+    is_due = step.now_s // p.FIXTURE_CHECK_S != step.before.at.time_s // p.FIXTURE_CHECK_S
+    return is_known and not is_due and step.detects(line.box, 0.6)
 
 
 def match_loosely(line: Followed, step: Step, guess: Shift) -> Match | None:
@@ -51,6 +68,8 @@ def match_loosely(line: Followed, step: Step, guess: Shift) -> Match | None:
     found = locate(anchor.box, anchor.look, step.after, guess, p.NEAR_PX)
     if found.correlation >= p.SURE_CORRELATION:
         return by_letters(found.shift)
+    if line.is_hidden and not step.covers(shifted(line.box, guess)):
+        return None
     # Bare letters that pass over a busy picture correlate badly, but the comparer sees them.
     expected = found.shift if abs(found.shift - guess) < p.PLAIN_SHIFT_PX else guess
     if not line.is_scenery and guess and has_moved(anchor, expected, step):
@@ -78,7 +97,7 @@ def match_strictly(line: Followed, step: Step) -> Match | None:
         return Match("altered" if length(in_place.gained) >= p.GROWN_FROM else "letters")
     if in_place.ink < p.LEAST_INK:
         return match_loosely(line, step, 0)
-    if line.is_hidden and not step.detects(line.box, 0.1):
+    if line.is_hidden and not step.covers(line.box):
         return None
     if line.arrival and sheds_crawl(line, in_place, step):
         return Match("letters")
@@ -97,33 +116,35 @@ def match_strictly(line: Followed, step: Step) -> Match | None:
 
 
 def match_elsewhere(line: Followed, step: Step, in_place: Likeness) -> Match | None:
-    shift, correlation = locate(line.anchor.box, line.anchor.look, step.after, 0, p.FAR_PX)
+    reach_px = p.NEAR_PX if line.is_hidden else p.FAR_PX
+    shift, correlation = locate(line.anchor.box, line.anchor.look, step.after, 0, reach_px)
     if correlation < p.LEAST_CORRELATION / 2 or abs(shift) < p.LEAST_SHIFT_PX:
         return None
     there = step.compare(line.anchor, shift=shift)
     if line.is_typing(step) and line.length >= p.SHORT_LINE:  # from its middle, or it may be a crawl
         is_found = there.same_share >= p.MOVED_SHARE
     else:  # or it is a word that the next text repeats
-        is_whole = abs(shift) < p.NEAR_PX / 2 or step.detects(shifted(line.box, shift), 0.7) or line.is_fixture
+        is_whole = abs(shift) < p.NEAR_PX / 2 or step.detects(shifted(line.box, shift), 0.7)
         is_found = is_whole and there.is_same and there.same_share >= p.WHOLE_SHARE
     return by_letters(shift) if is_found and there.same_share > in_place.same_share else None
 
 
 def is_tick(line: Followed, change: Likeness, step: Step) -> bool:
     """A clock's last digits change, often. A score's change seldom, but it stands where no subtitle does."""
-    if not (change.has_changed and step.detects(line.box, 0.4)):
+    keeps_extent = length(change.lost + change.gained) < p.TICK_SLACK * change.length
+    if not (change.has_changed and keeps_extent and step.covers(line.box)):
         return False
     if line.is_ticking:
-        return change.same_share > 0.15 or step.detects(line.box, 0.7)
+        return True
     box, is_quick = step.after.fractions(line.box), step.now_s - line.changed_s <= p.TICK_S
     is_aside = abs(box.x0 + box.x1 - 1) / 2 > p.ASIDE_FROM or box.y1 < p.TOP_EDGE
     if length(change.replaced) > p.TICK_LENGTH * (1 if is_quick else 0.5):
         return False
     if is_aside and is_quick:
-        return change.same_share >= 0.3 and step.detects(line.box, 0.6)
-    before_change = change.length * int(change.changed.argmax()) / len(change.changed)
-    is_likely = change.length - before_change <= p.TICK_LENGTH if is_quick else is_aside and line.is_fixture
-    return is_likely and change.same_share >= 0.5 and length(change.same) >= 1
+        return change.same_share >= p.SAME_SHARE / 2
+    after_change = change.length * (1 - int(change.changed.argmax()) / len(change.changed))
+    is_timecode = is_quick and after_change <= p.TICK_LENGTH and line.length <= p.LONGEST_TIMECODE
+    return (is_timecode or (is_aside and line.is_fixture)) and length(change.same) >= max(1, change.ink / 2)
 
 
 def sheds_crawl(line: Followed, change: Likeness, step: Step) -> bool:

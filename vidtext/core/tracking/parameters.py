@@ -1,6 +1,6 @@
 """The engine's parameters, with their reasons. A length with no unit is in heights of the line.
 
-Pixels are those of the network's input. They are tuned on the video that `pipelines/broadcast` makes, and on real clips.
+Pixels are those of the network's input. All are tuned on clips from `pipelines/broadcast`, and on real ones.
 """
 
 # Following
@@ -32,18 +32,22 @@ SAME_SHARE = 0.4  # of a still line's letters must be left, or it is gone
 MOVED_SHARE = 0.5  # likewise of a moving one's
 WHOLE_SHARE = 0.75  # and of a line that is sought in another place, or at an earlier time
 GROWN_FROM = 0.5  # new letters of this length are more than a slip of the detector
-TYPING_PAUSE_S = 0.7  # a line that grows after a longer pause is a new text
+TYPING_START_S, TYPING_PAUSE_S = 0.5, 0.7  # a line that first grows later, or after a longer pause, is a new text
 
 # Clocks
 TICK_S = 1.25  # a clock with seconds changes at least this often
 TICK_LENGTH = 2.6  # "59:59" to "00:00" changes more, but by then the line is known for a clock
+TICK_SLACK = 0.35  # of its length may come or go, since digits differ in width
+LONGEST_TIMECODE = 11  # in the place of a subtitle, a longer line is one
+TICKS_KNOWN_S, FIXTURE_CHECK_S = 2.5, 1  # after the first, a fixture is compared once in the second, which is cheaper
 CRISP_TICK = 0.85  # the comparer's belief; a background that shows through a logo gets less
 TICKS_OF_A_CLOCK, TICKS_PER_S = 2, 0.4  # some ticks, such as 8 to 9, go unseen
 ASIDE_FROM, TOP_EDGE = 0.125, 0.15  # of the picture: subtitles are nearer its middle, and lower
 
 # Motion
-NEAR_PX, FAR_PX = 8, 44  # searched around a predicted place, and with no prediction
+NEAR_PX, FAR_PX = 8, 56  # searched around a predicted place, and with no prediction
 SURE_CORRELATION, LEAST_CORRELATION = 0.6, 0.4  # the least is trusted only near the predicted place
+CERTAIN_CORRELATION = 0.8  # overrules a line's own past
 LEAST_SHIFT_PX, PLAIN_SHIFT_PX = 0.5, 1.5  # a codec's noise, and a shift that no still line shows
 STILL_BELOW_PX_PER_S = 3
 STEADY_WITHIN = 0.2  # of the speed: a crawl is drawn at whole pixels, and a hand-held camera varies more
@@ -51,9 +55,11 @@ MOVING_FROM, MOVING_FROM_PX = 2, 24  # a line that has gone either distance, and
 CUT_FROM_LEVELS = 14  # the mean change of grey, where the camera's motion does not explain it
 
 # Verifying
+CLUTTER_IOU = 0.4  # a detection this much like a rejected line is the same clutter
 VERIFY_AFTER_S = 0.15  # so the second look at a line gives the second crop
 MOST_CROPS = 3
-CLEARER_BY = 1.5  # in log-odds of the first stage: a rejected line that gains this much is verified again
+HOPELESS_SHARE = 0.4  # of the threshold: a line whose first crop leaves it lower gets no second
+CLEARER_BY = 1.5  # in log-odds of the first stage: a rejected line that gains this much starts afresh
 
 # Grouping
 TOGETHER_S = 0.25  # rows that are cut in or out together are dated this closely, even in a fade

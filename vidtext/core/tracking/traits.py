@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-import cv2
 import numpy as np
 
 from vidtext.core.records.boxes import Box, enclosing
@@ -78,6 +77,7 @@ def of_layout(lines: Sequence[Followed], main: Followed, box: Box, earlier: Iter
         "wide": ramp(box.width, 0.2, 0.6),
         "small": ramp(size, 0.05, 0.025),
         "large": ramp(size, 0.07, 0.14),
+        "a column": main.is_column * ramp(main.length, 2.5, 5),
         "many rows": ramp(rows, 2, 4),
         "rows of unlike size": ramp(main.across_px / min(line.across_px for line in lines), 1.2, 1.8),
         "follows others": ramp(sum(is_in_place_of(seen, box, line_height) for seen in earlier), 0, 2),
@@ -92,8 +92,8 @@ def is_in_place_of(seen: Sighting, box: Box, line_height: float) -> bool:
 
 
 def of_paint(view: View) -> Traits:
-    patch = view.patch.swapaxes(0, 1) if view.is_column else view.patch
-    rim, grey = patch[[0, 1, -2, -1]].reshape(-1, 3), np.sort(cv2.cvtColor(view.patch, cv2.COLOR_RGB2GRAY), axis=None)
+    patch = view.patch.swapaxes(0, 1)[:, ::3] if view.is_column else view.patch[:, ::3]
+    rim, grey = patch[[0, 1, -2, -1]].reshape(-1, 3), np.sort(patch[..., 1], axis=None, kind="stable")
     ground, (dark, light) = rim.mean(axis=0), grey[[len(grey) // 30, -len(grey) // 30]].tolist()
     is_plain = ramp(float(np.abs(rim - ground).mean()), 18, 6)
     return {
