@@ -26,15 +26,15 @@ def date_arrival(line: Followed, arrival: Step, looks: Sequence[Look]) -> None:
     if line.begin == looks[0].at or arrival.before is arrival.after:
         line.came = "before"
     elif line.begin == arrival.after.at:
-        line.begin = edge_of(line.first, arrival, has_come=True, is_still=not line.is_in_motion)
+        line.begin = edge_of(line.first, arrival, has_come=True, is_still=line.has_crisp_edges)
         line.came = "at a cut" if arrival.is_cut else "alone"
 
 
 def edge_of(view: View, step: Step, *, has_come: bool, is_still: bool) -> Edge:
     """Of a line that is in one of the step's two looks and not in the other."""
     frames = step.frames
-    if len(frames) == 1:
-        return Edge.before(frames[0])
+    if len(frames) == 1 or not (is_still or step.is_cut):  # it drifted out of sight, on no frame in particular
+        return Edge.before(frames[len(frames) // 2])
     if is_still:
         absent = step.compare(view, step.before if has_come else step.after)
         if length(absent.replaced + absent.lost) >= p.CHANGED_FROM:

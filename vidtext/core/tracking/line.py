@@ -109,6 +109,10 @@ class Followed:
         return abs(self.velocity) >= p.STILL_BELOW_PX_PER_S
 
     @property
+    def has_crisp_edges(self) -> bool:
+        return not (self.is_in_motion or self.is_scenery)
+
+    @property
     def is_moving(self) -> bool:
         """As a whole: a title that slides in and stays is not."""
         is_far = abs(self.travel) >= min(p.MOVING_FROM * self.across_px, p.MOVING_FROM_PX)
