@@ -14,9 +14,11 @@ def scores_of(boxes, strengths=None, overlays=None):
     """As an ideal network would give them for lines at `boxes`, in a picture of 640 x 360."""
     marks, heights, overlay_map = np.zeros((360, 640), np.float32), *np.zeros((2, 45, 80), np.float32)
     for n, box in enumerate(Box(*box) for box in boxes):
-        marks[box.grown(*[box.height * (MARKED_SHARE - 1) / 2] * 2).slices] = strengths[n] if strengths else 1
+        marks[box.grown(*[min(box.width, box.height) * (MARKED_SHARE - 1) / 2] * 2).slices] = (
+            strengths[n] if strengths else 1
+        )
         around = box.grown(4, 4).scaled(1 / 8, 1 / 8).slices
-        heights[around], overlay_map[around] = box.height / 360, overlays[n] if overlays else 1
+        heights[around], overlay_map[around] = min(box.width, box.height) / 360, overlays[n] if overlays else 1
     text_map = cv2.resize(marks, (160, 90), interpolation=cv2.INTER_AREA)
     return Scores(reduce_blocks(text_map, np.max), text_map, heights, overlay_map)
 
@@ -49,8 +51,14 @@ def test_words_are_joined_unless_they_are_far_apart_or_only_one_is_overlaid():
     assert sorted((round(line.box.x1, -1), round(line.overlay)) for line in lines) == [(230, 1), (300, 0), (460, 0)]
 
 
+def test_columns_side_by_side_stay_whole_and_apart():
+    scores = scores_of(columns := [(500, 40, 520, 240), (532, 40, 552, 200)])
+    scores.text_map[25] *= 0.7  # between two characters
+    assert boxes_in(scores) == [pytest.approx(column, abs=2) for column in columns]
+
+
 def test_a_faint_line_gets_no_credit_from_a_clear_one_in_its_block():
-    lines = find_lines(scores_of([(100, 106, 170, 118), (100, 126, 170, 138)], strengths=[1, 0.4]), 0.1)
+    lines = find_lines(scores_of([(100, 4, 120, 16), (100, 28, 120, 40)], strengths=[1, 0.4]), 0.1)
     assert sorted(line.score for line in lines) == pytest.approx([0.16, 1], abs=0.01)
 
 

@@ -17,6 +17,7 @@ CORE_LEVEL = 0.65  # of the strongest cell nearby: the rest is a halo, or the ga
 NEARBY = np.ones((5, 5), np.uint8)
 CROWDED_FROM = 1.5  # line heights: a taller patch may be rows that touch
 VALLEY_BELOW = 0.6  # of the ink in the rows on either side
+COLUMN_FROM = 1.6  # height over width
 LEAST_CELLS = 3
 WORD_GAP = 1.5  # line heights: words that are closer are one line
 MARKED_SHARE = 0.8  # of a line's height is marked in the map, which leaves a gap between the closest rows
@@ -33,7 +34,7 @@ def cut_lines(scores: Scores) -> list[Line]:
     text_map = scores.text_map
     ink = (text_map >= min(INK_LEVEL, 0.7 * text_map.max())) & (text_map >= CORE_LEVEL * cv2.dilate(text_map, NEARBY))
     words = Patches(ink, scores)
-    if len(crowded := words.boxes[words.sides[:, 1] > CROWDED_FROM * words.heights + 1]):
+    if len(crowded := words.boxes[(words.sides[:, 1] > CROWDED_FROM * words.heights + 1) & ~words.are_columns]):
         for x0, y0, x1, y1 in crowded.tolist():
             part_rows(ink[y0:y1, x0:x1], text_map[y0:y1, x0:x1])
         words = Patches(ink, scores)
@@ -75,13 +76,18 @@ class Patches:
         self.boxes = np.hstack([np.minimum.reduceat(corners, firsts), np.maximum.reduceat(corners, firsts) + 1])
         self.sides = self.boxes[:, 2:] - self.boxes[:, :2]
 
+    @property
+    def are_columns(self) -> Mask:
+        return np.asarray(self.sides[:, 1] > COLUMN_FROM * np.maximum(self.sides[:, 0], self.heights))
+
     def joined(self) -> "Patches":
-        """Words that follow each other become one patch, unless only one of them is overlaid."""
+        """Words that follow each other become one patch, unless one is a column, or only one is overlaid."""
         x0, y0, x1, y1 = self.boxes.T
         height, outer = y1 - y0, np.subtract.outer
         level = np.minimum.outer(y1, y1) - np.maximum.outer(y0, y0) >= 0.5 * np.maximum.outer(height, height)
         near = outer(x0, x1) < WORD_GAP * np.minimum.outer(self.heights, self.heights)
         follows = level & near & (outer(x0, x0) > 0) & (np.abs(outer(self.overlays, self.overlays)) < 0.6)
+        follows &= ~np.logical_or.outer(self.are_columns, self.are_columns)
         if follows.any():
             first = np.where(follows.any(1), follows.argmax(1), range(len(x0)))
             while (first != first[first]).any():

@@ -6,14 +6,13 @@ from statistics import fmean
 
 import cv2
 
-from vidtext.core.lines import find_lines
+from vidtext.core.lines import COLUMN_FROM, find_lines
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import Picture, Pixels
 from vidtext.core.records.scoring import CROP_SIZE, MAP_STRIDE, Line, Scorer, Scores, Verdict
 
 CROP_LINES = 1.7  # a crop's height, in heights of its line
 SLANT_LINES = 2  # a box that is taller than its line is shown whole, up to this many times the line's height
-COLUMN_FROM = 1.6  # height over width
 # Each stage's say, in log-odds. They are fitted on validation frames.
 WRITING_WEIGHTS = 0.5, 0.5
 OVERLAY_WEIGHTS = 0.5, 0.5
