@@ -1,8 +1,8 @@
 #!/bin/sh
-# The table of docs/papers.md, by short runs on one CPU thread: table.sh TRAIN TEST OUT
+# The table of photos in docs/papers.md, by short runs on one CPU thread: photos.sh TRAIN TEST OUT
 # Run it again to resume.
 set -eu
-train=${1:?usage: table.sh TRAIN TEST OUT} test=$2 out=$3 here=$(dirname "$0")
+train=${1:?usage: photos.sh TRAIN TEST OUT} test=$2 out=$3 here=$(dirname "$0")
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 CUDA_VISIBLE_DEVICES=
 
 measure() { "$here/measure.sh" "$train" "$test" "$out/$1" --arch "$@"; }
