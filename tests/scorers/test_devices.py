@@ -12,6 +12,7 @@ import pytest
 import torch
 
 import vidtext
+from vidtext.networks.export import onnx_file
 from vidtext.networks.model_file import read_model
 from vidtext.networks.papers import METHODS
 from vidtext.networks.papers.coder import Coder
@@ -95,7 +96,7 @@ def test_models_that_need_the_cpu_get_it_beside_a_sound_gpu(gpu, tmp_path, clip)
     gpu(lambda scores: scores)
     assert set(devices.SVM_ARCHS) == {arch for arch, method in METHODS.items() if issubclass(method, Coder)}
     assert devices.choose_device("auto", replace(read_model(), arch="llc")) == "cpu"
-    (onnx := tmp_path / "graph.onnx").write_bytes(read_model().graphs["finder"])
+    (onnx := tmp_path / "graph.onnx").write_bytes(onnx_file(read_model()))
     assert [row.status for row in vidtext.scan_many(clip, tmp_path / "out", model=onnx)] == ["complete"]
     with pytest.raises(vidtext.UsageError, match="an ONNX model scores on the CPU only"):
         vidtext.scan_many(clip, tmp_path / "out", model=onnx, device="cuda")
