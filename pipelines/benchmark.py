@@ -3,8 +3,8 @@
     pip install '.[ocr]' psutil
     python pipelines/benchmark.py [VIDEO...] [--only PART...] [--device cuda]
 
-It makes its own clips, which needs the ffmpeg program and Pillow. Any VIDEO joins them, as real footage. The parts
-element, watch and soak need GStreamer. All but soak take about half an hour on two cores. The parts library and
+Each VIDEO is real footage. Parts that need known text make their own clips. It needs the ffmpeg program and Pillow, and
+the parts element, watch, outages and soak need GStreamer. The parts library and
 redaction run only if named, and only on the VIDEOs. PEER_DETECTOR may name another PP-OCR detector, as an .onnx file.
 """
 

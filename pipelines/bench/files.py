@@ -2,17 +2,11 @@
 
 import shutil
 from pathlib import Path
+from statistics import geometric_mean
 
 from pipelines.bench.clips import Bench
 from pipelines.bench.measuring import heading, in_turn, measure, peer, python, row, vidtext
 
-WITHOUT_TRACKS = """
-from vidtext.cli.main import main
-from vidtext.core import detector
-from vidtext.core.records import looks
-detector.look_at = lambda pixels, scores, least_score: looks.Look(scores.blocks)
-main()
-"""
 IN_ONE_PROCESS = """
 import contextlib, sys, vidtext
 scorer = vidtext.open_scorer(device=sys.argv[1])
@@ -26,52 +20,41 @@ BATCH_FILES, LOOPED_FILES, LISTED_FILES = 500, 20, 100_000
 
 
 def scans(bench: Bench) -> None:
-    made = [bench.clip(360, 120, content) for content in ("no text", "subtitles", "ticker")]
-    made += [bench.clip(1080, 120), *(bench.clip(1080, 60, codec=codec) for codec in ("HEVC", "AV1"))]
-    peers = "Detector, times as long", "OCR, times as long"
-    heading("Video", "ffmpeg, s", "Bare loop, s", "Scan, s", "Over the loop", "Tracks add", "MB", *peers)
-    for video in *made, bench.clip(2160, 30), *bench.videos:
-        words = "scan", video, "--device", bench.device
-        bare, plain, scan = in_turn(peer("bare", video), python("-c", WITHOUT_TRACKS, *words), vidtext(*words))
-        ffmpeg_s = measure(["ffmpeg", "-i", video, "-an", "-f", "null", "-"]).seconds
-        others = (f"{measure(peer(name, video)).seconds / scan.seconds:.1f}" for name in ("detector", "ocr"))
-        ratios = scan.seconds / bare.seconds, f"{scan.seconds / plain.seconds - 1:.0%}"
-        row(video.stem, ffmpeg_s, bare.seconds, scan.seconds, *ratios, round(scan.peak_mb), *others)
+    heading("Video", "Decoding, s", "Scan, s", "Times decoding", "Times the peer's speed", "MB")
+    ratios = []
+    for video in bench.footage(120):
+        bare, scan = in_turn(peer("bare", video), vidtext("scan", video, "--device", bench.device))
+        ratios.append((scan.seconds / bare.seconds, measure(peer("detector", video)).seconds / scan.seconds))
+        row(video.stem, bare.seconds, scan.seconds, *ratios[-1], round(scan.peak_mb))
+    row("geometric mean", "", "", *map(geometric_mean, zip(*ratios, strict=True)), "")
 
 
 def start_up(bench: Bench) -> None:
     imports = python("-c", "import os; os.environ['OPENVINO_TELEMETRY_OPTOUT'] = '1'; import av, cv2, openvino")
     scan = vidtext("scan", bench.clip(360, 5), "--device", bench.device)
-    loading, scanning, helping = (cost.seconds for cost in in_turn(imports, scan, vidtext("--help"), rounds=9))
+    loading, scanning, helping = (cost.seconds for cost in in_turn(imports, scan, vidtext("--help"), rounds=5))
     first = measure(["env", f"XDG_CACHE_HOME={bench.scratch / 'cache'}", *scan]).seconds
     heading("Importing av, cv2 and openvino, s", "Scanning 5 s of 360p, s", "Ratio", "With no cache, s", "--help, s")
     row(loading, scanning, scanning / loading, first, helping)
 
 
 def long_video(bench: Bench) -> None:
-    video = bench.clip(1080, 1200)
-    bare, scan, fast = in_turn(
-        peer("bare", video), *(vidtext("scan", video, "--device", bench.device, *w) for w in ([], ["--fast"])), rounds=1
-    )
-    heading("Video", "Bare loop, s", "Scan, s", "Over the loop", "MB", "--fast, s", "Times faster")
-    ratio = scan.seconds / bare.seconds
-    row(video.stem, bare.seconds, scan.seconds, ratio, round(scan.peak_mb), fast.seconds, scan.seconds / fast.seconds)
+    heading("Video", "Scan, s", "MB")
+    for seconds in 30, 300:
+        cost = measure(vidtext("scan", video := bench.footage(seconds)[0], "--device", bench.device))
+        row(video.stem, cost.seconds, round(cost.peak_mb))
 
 
 def interfaces(bench: Bench) -> None:
-    videos, out = (bench.clip(360, 5), bench.clip(1080, 60)), bench.scratch / "out"
-    ways = {"scan": [], "--start 0:50": ["--start", "50"], "--ocr": ["--ocr"], "--stills": ["--stills", out]}
-    ways |= {
-        suffix: ["--out", out.with_suffix(suffix)]
-        for suffix in (".srt", ".vtt", ".csv", ".edl", ".html", ".png", ".mp4", ".mkv")
-    }
+    video, out = bench.footage(30)[0], bench.scratch / "out"
+    ways = {"scan": [], "--fast": ["--fast"], "--every-frame": ["--every-frame"], "--stills": ["--stills", out]}
+    ways |= {suffix: ["--out", out.with_suffix(suffix)] for suffix in (".csv", ".html", ".mp4")}
     ways["--per-frame"] = [*ways[".csv"], "--per-frame"]
-    heading("Seconds for", *(video.stem for video in videos))
-    row("the API", *(measure(python("-c", IN_ONE_PROCESS, bench.device, "", video)).seconds for video in videos))
-    row("watch", *(measure(vidtext("watch", video, "--device", bench.device)).seconds for video in videos))
+    heading(video.stem, "Seconds")
+    row("the API", measure(python("-c", IN_ONE_PROCESS, bench.device, "", video)).seconds)
+    row("watch", measure(vidtext("watch", video, "--device", bench.device)).seconds)
     for name, words in ways.items():
-        commands = [vidtext("scan", video, "--device", bench.device, *words) for video in videos]
-        row(name, *("" if "--start" in words and not n else measure(c).seconds for n, c in enumerate(commands)))
+        row(name, measure(vidtext("scan", video, "--device", bench.device, *words)).seconds)
 
 
 def reading(bench: Bench) -> None:

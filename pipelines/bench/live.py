@@ -16,13 +16,14 @@ from pipelines.bench.measuring import heading, in_turn, measure, row, vidtext
 from tests.camera import Camera
 
 WATCHED_S, OUTAGES, SOAK_MINUTES = 42, 50, 20
+STREAM_COUNTS = 1, 16, 24, 32
 
 
 def element(bench: Bench) -> None:
     home = ["env", f"HOME={bench.scratch}"]
     measure([*home, *vidtext("gst", "install")])
     heading("Video", "Pipeline, s", "With the element, s", "Adds", "With overlay, s")
-    for video in bench.clip(360, 5), bench.clip(1080, 120):
+    for video in bench.footage(120):
         source = [
             *home,
             "gst-launch-1.0",
@@ -55,7 +56,7 @@ def watching(bench: Bench, camera: Camera, count: int, *words: str) -> Iterator[
 def streams(bench: Bench) -> None:
     cues = [(250 * n + first, 250 * n + last) for n in range(WATCHED_S // LOOP_S) for first, last in SUBTITLE_FRAMES]
     heading("Streams of 720p at 25 fps", "Cues missed", "Frames dropped", "Delay at the 95th percentile, s", "MB")
-    for count in 1, 8, 16, 24:
+    for count in STREAM_COUNTS:
         events, peak_bytes = [], 0
         with watching(
             bench, Camera(bench.clip(720, 60, codec="camera")), count, "--duration", str(WATCHED_S)

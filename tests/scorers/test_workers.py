@@ -142,3 +142,11 @@ def test_a_damaged_or_unwritable_cache_costs_only_time(scorer, tmp_path, monkeyp
     assert list(tmp_path.glob("vidtext/*"))
     monkeypatch.setenv("XDG_CACHE_HOME", "/dev/null/cache")
     assert np.array_equal(vidtext.open_scorer(device="cpu").score(PICTURES[:1])[0].blocks, expected)
+
+
+def test_a_repeated_picture_gets_the_same_answer_and_a_reused_buffer_a_new_one(scorer):
+    pixels = np.array(draw_frame(0, [SUBTITLE]))
+    scorer.run([pixels])[0].blocks[:] = 0
+    [again] = scorer.run([pixels])
+    pixels[:] = 0
+    assert again.blocks.max() > 0.5 > scorer.run([pixels])[0].blocks.max()
