@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from vidtext.core.records.boxes import Box
-from vidtext.core.records.frames import Pixels, Size, cut
+from vidtext.core.records.frames import Pixels, Size
 from vidtext.masking.areas import Area
 
 CELL_LINES = 1.2  # a blur keeps one colour for each square of this side
@@ -60,9 +60,11 @@ def inpaint(plane: Plane, boxes: Sequence[Box], largest: tuple[int, ...]) -> Non
         mask[covering(box, mask)] = 1
     small[mask > 0] = plane.black  # which stays, if there is nothing around
     channels = [cv2.inpaint(channel, mask, INPAINT_RADIUS_PX, cv2.INPAINT_NS) for channel in cv2.split(small)]
-    for box in boxes:
-        patch = pixels[covering(box, pixels)]
-        patch[:] = cut(cv2.merge(channels), box, (patch.shape[1], patch.shape[0])).reshape(patch.shape)
+    painted = cv2.merge(channels)
+    for rows, columns in (covering(box, mask) for box in boxes):
+        cells = Box(columns.start, rows.start, columns.stop, rows.stop)
+        patch = pixels[covering(cells.scaled(1 / width, 1 / height), pixels)]
+        patch[:] = cv2.resize(painted[rows, columns], patch.shape[1::-1]).reshape(patch.shape)
 
 
 def shrunk(pixels: Pixels, size: Size, samples: int) -> Pixels:
