@@ -12,7 +12,8 @@ from vidtext.core.records.frames import Picture, Pixels
 from vidtext.reading.samples import ACROSS, Crop
 
 LINE_PX = 36  # in a strip
-PIECE = 14  # line heights are read at a time
+PIECE = 10, 18  # the least and the most line heights that are read at a time
+MARGIN_PX = round(1.3 * LINE_PX)
 LEAST_MATCH = 0.5
 
 
@@ -46,6 +47,7 @@ class Strip:
         self._depths = np.zeros(0)
         self._place = 0.0  # of the picture's edge, in columns
         self._settled = 0  # no later frame will paint before this column
+        self._taken = 0
 
     def paint(self, band: Pixels, first: int, moved: float) -> None:
         """`band` begins `first` columns from the picture's edge, and the text has `moved` so many since the last."""
@@ -64,20 +66,24 @@ class Strip:
         self.pixels[:, start + better], self._depths[start + better] = band[:, better], depths[better]
         self._settled = start + len(depths) - len(along) // 2
 
-    def take(self, least: int, most: int) -> Pixels | None:
-        """Cuts off a settled piece, in the widest gap between letters."""
-        if self._settled < most:
+    def take(self) -> tuple[Pixels, int, int] | None:
+        """Cuts off a settled piece, in the widest gap between letters. It has a margin outside the two columns."""
+        least, most = (self._taken + length * LINE_PX for length in PIECE)
+        if self._settled < most + MARGIN_PX:
             return None
         grey = cv2.cvtColor(self.pixels[:, least:most], cv2.COLOR_RGB2GRAY)[LINE_PX // 2 : -LINE_PX // 2]
         detail = grey.std(axis=0)[None]
         detail = sum(cv2.blur(detail, (width, 1)) for width in (3, LINE_PX // 4, LINE_PX // 2))
         at = least + int(np.argmin(detail))
-        piece, self.pixels, self._depths = self.pixels[:, :at], self.pixels[:, at:].copy(), self._depths[at:]
-        self._place, self._settled = self._place - at, self._settled - at
+        piece, gone = (self.pixels[:, : at + MARGIN_PX], self._taken, at), at - MARGIN_PX
+        self.pixels, self._depths = self.pixels[:, gone:].copy(), self._depths[gone:]
+        self._place, self._settled, self._taken = self._place - gone, self._settled - gone, MARGIN_PX
         return piece
 
-    def close(self) -> None:
+    def close(self) -> list[tuple[Pixels, int, int]]:
+        """All that is left."""
         self._settled = self.pixels.shape[1]
+        return [*iter(self.take, None), *[(self.pixels, self._taken, self._settled)] * (self._settled > self._taken)]
 
     def _error(self, band: Pixels, start: int, reach: int) -> int:
         """The engine follows the text in a small picture, which is not exact enough for a seam within a letter."""
@@ -100,6 +106,7 @@ class Crawl:
         self._strip, self._travel = Strip(), Travel()
         self._band: Box | None = None
         self._runs_right = False
+        self._first: Glimpse | None = None  # it waits for the next, which tells which way the text runs
 
     def add(self, glimpses: Sequence[Glimpse]) -> list[Crop]:
         """Those of one frame."""
@@ -107,17 +114,17 @@ class Crawl:
         self._travel.follow(glimpses)
         longest = max(glimpses, key=lambda glimpse: glimpse.box.width)
         if not self._band:
-            if not (longest.travel[0] and longest.box.area):
+            first, self._first = self._first, longest
+            if not (first and longest.travel[0] and longest.box.area):
                 return []
-            self._band, self._runs_right = longest.box, longest.travel[0] > 0
-        seen = enclosing([self._band, *(glimpse.box for glimpse in glimpses)]).within(WHOLE)
-        self._band = self._band._replace(x0=seen.x0, x1=seen.x1)
+            self._band, self._runs_right, self._first = widened(longest.box, [first]), longest.travel[0] > 0, None
+            self._paint(first.frame.picture, self._band, 0)
+        self._band = widened(self._band, glimpses)
         self._paint(longest.frame.picture, self._band, abs((self._travel.offset - before).real))
-        return self._pieces()
+        return [self._crop(*piece) for piece in iter(self._strip.take, None)]
 
     def close(self) -> list[Crop]:
-        self._strip.close()
-        return [*self._pieces(), *([self._crop(self._strip.pixels)] if self._strip.pixels.size else [])]
+        return [self._crop(*piece) for piece in self._strip.close()]
 
     def _paint(self, picture: Picture, band: Box, moved: float) -> None:
         across = LINE_PX / band.height * picture.size[0] / picture.size[1]  # the picture's width, in columns
@@ -128,13 +135,14 @@ class Crawl:
             pixels, first = cv2.flip(pixels, 1), -last
         self._strip.paint(pixels, first, moved * across)
 
-    def _pieces(self) -> list[Crop]:
-        pieces = []
-        while (pixels := self._strip.take((PIECE - 6) * LINE_PX, (PIECE + 2) * LINE_PX)) is not None:
-            pieces.append(self._crop(pixels))
-        return pieces
+    def _crop(self, pixels: Pixels, start: int, end: int) -> Crop:
+        height, width = pixels.shape[:2]
+        if self._runs_right:
+            pixels, start, end = cv2.flip(pixels, 1), width - end, width - start
+        box = Box(start, 0, end, height).grown(0, -ACROSS * LINE_PX)
+        return Crop(pixels, Box(0, 0, width, height), box, 1 if self._runs_right else -1, is_piece=True)
 
-    def _crop(self, pixels: Pixels) -> Crop:
-        area = Box(0, 0, pixels.shape[1], pixels.shape[0])
-        upright, heading = (cv2.flip(pixels, 1), 1) if self._runs_right else (pixels, -1)
-        return Crop(upright, area, area.grown(0, -ACROSS * LINE_PX), heading)
+
+def widened(band: Box, glimpses: Sequence[Glimpse]) -> Box:
+    seen = enclosing([band, *(glimpse.box for glimpse in glimpses)]).within(WHOLE)
+    return band._replace(x0=seen.x0, x1=seen.x1)

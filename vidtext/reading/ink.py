@@ -17,17 +17,20 @@ INK_FROM, SOLID_FROM = 0.45, 0.72  # of the way from the ground's level to the l
 NEAR = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (LINE_PX // 2 + 1, LINE_PX // 2 + 1))
 
 
-def inks(row: Row, scorer: Scorer) -> Iterator[Floats]:
-    """Guesses at how much of each pixel is letter, likeliest first, each cut to the line's extent."""
-    row = row.around(3, 0.35)
+def inks(row: Row, scorer: Scorer) -> list[Floats]:
+    """Each guess, cut to the line's extent."""
+    box, guesses = guesses_at(row.around(0 if row.is_piece else 3, 0.35), scorer)
+    return [ink for guess in guesses if (ink := own_ink(guess, box)).size]
+
+
+def guesses_at(row: Row, scorer: Scorer) -> tuple[Box, Iterator[Floats]]:
+    """The line's box at `LINE_PX`, and guesses at how much of each pixel is letter, likeliest first."""
     large = row.scaled(LINE_PX / row.box.height)
     grey, box = cv2.cvtColor(large.pixels, cv2.COLOR_RGB2GRAY), large.box
-    if scorer.model.has_letters:
-        fill = scorer.letters(row.scaled(LETTERS_LINE_PX / row.box.height).pixels)[0]
-        guesses = guided(grey, cv2.resize(fill, grey.shape[::-1], interpolation=cv2.INTER_CUBIC), box)
-    else:
-        guesses = (unguided(levels, box) for levels in (grey, 255 - grey))
-    return (ink for guess in guesses if (ink := own_ink(guess, box)).size)
+    if not scorer.model.has_letters:
+        return box, (unguided(levels, box) for levels in (grey, 255 - grey))
+    fill = scorer.letters(row.scaled(LETTERS_LINE_PX / row.box.height).pixels)[0]
+    return box, guided(grey, cv2.resize(fill, grey.shape[::-1], interpolation=cv2.INTER_CUBIC), box)
 
 
 def guided(grey: Pixels, fill: Floats, box: Box) -> Iterator[Floats]:

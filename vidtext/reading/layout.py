@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from vidtext.core.records.boxes import Box
 from vidtext.reading.lines import Line
-from vidtext.reading.rows import is_square
 from vidtext.reading.samples import thickness
+from vidtext.reading.spelling import ITEM_GAP
 
 FURIGANA_BELOW = 0.75  # of the height of the line that they explain
 KANA = re.compile("[\u3041-\u30ff\\s]")
 KANJI = re.compile("[\u4e00-\u9fff]")
 BETWEEN_ITEMS = re.compile(r"\s*[•●■◆▪►▶★]+\s*|\s+[|·]\s+|\s*\+\+\++\s*|\s*\n\s*")
-ITEM_GAP = 2  # line heights between the middles of two letters of a crawl
 NEARBY = 12  # lines
 
 
@@ -26,7 +25,7 @@ class Placed(NamedTuple):
 
 def arranged(lines: Sequence[Placed]) -> list[str]:
     """Rows from the top, each with all that is level with it, and then columns from the right."""
-    lines = sorted((placed for placed in lines if placed.line.text), key=lambda placed: placed.box.y0)
+    lines = sorted((as_read(placed) for placed in lines if placed.line.text), key=lambda placed: placed.box.y0)
     kept = [
         placed
         for n, placed in enumerate(lines)
@@ -34,6 +33,15 @@ def arranged(lines: Sequence[Placed]) -> list[str]:
     ]
     turned = [p._replace(box=Box(p.box.y0, -p.box.x1, p.box.y1, -p.box.x0)) for p in kept if p.line.is_column]
     return [*rows_of([placed for placed in kept if not placed.line.is_column]), *rows_of(turned)]
+
+
+def as_read(placed: Placed) -> Placed:
+    """With a box that takes in any letters that were found beyond it."""
+    box, line = placed.box, placed.line
+    before, after = (max(0, 0.4 - blank) * thickness(box) * (blank < 0) for blank in (line.lead, line.trail))
+    if line.is_column:
+        return placed._replace(box=box._replace(y0=box.y0 - before, y1=box.y1 + after))
+    return placed._replace(box=box._replace(x0=box.x0 - before, x1=box.x1 + after))
 
 
 def rows_of(lines: list[Placed]) -> list[str]:
@@ -78,15 +86,13 @@ def joined(before: Line | None, piece: Line) -> str:
     """A piece of a crawl, with what belongs between it and the one before."""
     if not (before and before.text and piece.text) or before.trail + piece.lead > ITEM_GAP:
         return f"\n{piece.text}"
-    is_unspaced = (
-        is_square(before.text[-1]) or is_square(piece.text[0]) or (piece.script and piece.script.name == "thai")
-    )
-    return piece.text if is_unspaced else f" {piece.text}"
+    is_cut_at_a_space = piece.script and piece.script.models and piece.script.name != "thai"  # Tesseract drops it
+    return f" {piece.text}" if is_cut_at_a_space else piece.text
 
 
 def items_of(crawl: str) -> list[str]:
     """Each once, though the crawl goes round. The first and the last may be only parts of ones that are seen whole."""
-    items = list(dict.fromkeys(filter(None, BETWEEN_ITEMS.split(crawl.strip()))))
+    items = list(dict.fromkeys(filter(None, BETWEEN_ITEMS.split(re.sub(" +", " ", crawl).strip()))))
     if len(items) > 1 and any(item.startswith(items[-1][:-1]) for item in items[:-1]):
         items.pop()
     return items[1:] if items and any(item.endswith(items[0][1:]) for item in items[1:]) else items

@@ -1,5 +1,6 @@
 """Reads one line in whichever script it is in. What one video's lines have shown decides the doubtful ones."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -9,11 +10,12 @@ from vidtext.core.records.blocks import Floats
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.scoring import Scorer
 from vidtext.reading.ink import inks, page
+from vidtext.reading.marks import with_marks
 from vidtext.reading.reader import Reader
-from vidtext.reading.rows import Attempt, Row, best_reading, is_square, read_row, spelt
+from vidtext.reading.rows import Attempt, Row, best_reading, read_row
 from vidtext.reading.samples import Crop, fused, is_column
 from vidtext.reading.scripts import HAN, LATIN, SCRIPTS, Script
-from vidtext.reading.spacing import spaced
+from vidtext.reading.spelling import is_square, parted, respelt
 from vidtext.reading.tesseract import Tesseract
 from vidtext.reading.voting import voted
 
@@ -32,7 +34,7 @@ class Line(NamedTuple):
     script: Script | None = None
     is_italic: bool = False
     is_column: bool = False
-    lead: float = 0  # the blank before its first letter, and after its last, in line heights
+    lead: float = 0  # from the box's ends in to the middles of its first and last letters, in line heights
     trail: float = 0
 
 
@@ -102,16 +104,19 @@ class LineReader:
         paddle, _ = self._reader.loaded.result()
         is_hopeless = seen.attempt.confidence < 0.5 and seen.chances[-1] > 0.5
         best = seen.attempt if is_hopeless else best_reading(paddle, seen.attempt, seen.rows)
-        text = " ".join(spelt(spaced(best.letters)).split())
+        row, letters = seen.rows[0], best.letters
+        text = respelt(parted(letters) if row.is_piece else letters)
         if best.confidence < LEGIBLE_FROM or not is_writing(text, float(seen.chances[-1])):
             return Line()
-        box = seen.rows[0].box
-        lead, trail = best.letters[0].x, box.width / box.height - best.letters[-1].x
-        return Line(text, best.confidence, HAN if any(map(is_square, text)) else LATIN, lead=lead, trail=trail)
+        script = HAN if any(map(is_square, text)) else LATIN
+        if script is LATIN and not (row.is_piece or seen.is_column):
+            text = with_marks(text, letters, row, self._scorer)
+        lead, trail = letters[0].x, row.box.width / row.box.height - letters[-1].x
+        return Line(re.sub(" +", " ", text), best.confidence, script, lead=lead, trail=trail)
 
     def _with_tesseract(self, tesseract: Tesseract, rows: Sequence[Row], script: Script) -> Line:
         """Each way of finding the letters fails in other places, so they vote, unless two agree at once."""
-        guesses = list(inks(rows[0], self._scorer))
+        guesses = inks(rows[0], self._scorer)
         readings: list[tuple[str, float]] = []
         for turn in 0, 1:
             for n, ink in enumerate(guesses):

@@ -1,6 +1,5 @@
 """Reads one row with PP-OCR, out to its true ends."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import Pixels
 from vidtext.reading.paddle import Letter, Paddle
 from vidtext.reading.samples import Crop
+from vidtext.reading.spelling import spaced
 
 # Lengths are in heights of the line.
 FIRST_MARGIN, PADDING = 1.3, 0.03
@@ -27,6 +27,7 @@ class Row(NamedTuple):
 
     pixels: Pixels
     box: Box
+    is_piece: bool = False
 
     @classmethod
     def of(cls, view: Crop, limits: Box, turned: bool) -> "Row | None":
@@ -37,7 +38,7 @@ class Row(NamedTuple):
         if min(box.width, box.height) < LEAST_PX:
             return None
         if not turned:
-            return cls(pixels, box)
+            return cls(pixels, box, view.is_piece)
         width = pixels.shape[1]
         return cls(np.ascontiguousarray(np.rot90(pixels)), Box(box.y0, width - box.x1, box.y1, width - box.x0))
 
@@ -78,7 +79,8 @@ def read_row(paddle: Paddle, row: Row, padding: float = PADDING, stretch: float 
         letters, features = paddle.read(part.pixels, stretch)
         height, length = part.box.height, part.box.width / part.box.height
         unit, start = part.pixels.shape[0] / height, part.box.x0 / height
-        letters = own([letter._replace(x=letter.x * unit - start) for letter in letters], length)
+        letters = spaced([letter._replace(x=letter.x * unit - start) for letter in letters])
+        letters = [letter for letter in letters if 0 <= letter.x < length] if row.is_piece else own(letters, length)
         reach = max(-letters[0].x, letters[-1].x - length) if letters else 0
         if reach < FIRST_MARGIN - 1 or part.pixels.shape[1] == row.pixels.shape[1]:
             break
@@ -120,8 +122,3 @@ def best_reading(paddle: Paddle, first: Attempt, rows: Sequence[Row]) -> Attempt
 
 def spelt(letters: Sequence[Letter]) -> str:
     return "".join(letter.text for letter in letters)
-
-
-def is_square(letter: str) -> bool:
-    """Chinese and Japanese letters, which stand on a fixed pitch."""
-    return unicodedata.east_asian_width(letter[0]) == "W" and unicodedata.category(letter[0]) in ("Lo", "Lm")

@@ -24,6 +24,7 @@ class Crop(NamedTuple):
     box: Box
     travel: complex = 0
     time_s: float = 0
+    is_piece: bool = False  # of a longer line, whose letters outside the box are not its own
 
     @property
     def scale(self) -> float:

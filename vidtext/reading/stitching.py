@@ -26,8 +26,11 @@ class Stitching:
                 pixels = view.pixels[view._replace(box=box).inner.slices]
                 place = box.shifted(0, (shot.place.y0 + shot.place.y1 - box.y0 - box.y1) / 2)
             else:
-                pixels, last = view.pixels, self._parts[-1][0] if self._parts else Box(0, 0, 0, 0)
-                place = view.area.shifted(last.x0 - view.area.width if view.travel.real > 0 else last.x1, 0)
+                pixels = view.pixels[:, view.box.slices[1]]
+                last = self._parts[-1][0] if self._parts else Box(0, 0, 0, 0)
+                place = Box(0, 0, view.box.width, len(pixels)).shifted(
+                    last.x0 - view.box.width if view.travel.real > 0 else last.x1, 0
+                )
             whole = enclosing([place, *(box for box, _ in self._parts[:1])])
             if pixels.size and max(whole.width, whole.height) <= LONGEST_PX:
                 self._parts.append((place, pixels))

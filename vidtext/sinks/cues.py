@@ -15,10 +15,11 @@ CUE_KINDS = "subtitle", "caption"
 class Cues(NamedTuple):
     tracks: list[Track]
     left_out: Counter[str]
+    illegible: list[Track]  # a subtitle among them keeps its cue
 
 
 def cues_of(result: Result) -> Cues:
-    cues, settings = Cues([], Counter()), result.scan_settings
+    cues, settings = Cues([], Counter(), []), result.scan_settings
     latest: dict[str, int] = {}  # where each wording last stands among the cues
     for track in result.tracks:
         is_asked_for = settings.kind or (track.kind in (*CUE_KINDS, None) and not track.persistent)
@@ -26,6 +27,9 @@ def cues_of(result: Result) -> Cues:
             cues.left_out["scene text" if track.kind == "scene" else track.kind or "persistent text"] += 1
         elif track.text == "" and not track.script:
             cues.left_out["unwritten mark"] += 1
+        elif track.text == "":
+            cues.illegible.append(track)
+            cues.tracks.extend([track] * (track.kind in ("subtitle", None)))
         elif track.text in latest and goes_on(before := cues.tracks[latest[track.text]], track):
             cues.tracks[latest[track.text]] = replace(before, end=max(before.end, track.end))
         else:
@@ -39,12 +43,12 @@ def goes_on(before: Track, track: Track) -> bool:
 
 
 def notes_on_cues(result: Result) -> list[str]:
-    tracks, left_out = cues_of(result)
+    tracks, left_out, illegible = cues_of(result)
     notes = []
     if left_out:
         counts = ", ".join(counted(count, noun) for noun, count in left_out.most_common())
         notes.append(f"{counted(len(tracks), 'cue')}; left out of the subtitles: {counts}")
-    if unread := [f"track {track.id} at {clock(track.start)}" for track in tracks if track.text == ""]:
+    if unread := [f"{track.kind or 'track'} {track.id} at {clock(track.start)}" for track in illegible]:
         named = ", ".join(unread[:MOST_RANGES_NAMED]) + " and more" * (len(unread) > MOST_RANGES_NAMED)
-        notes.append(f"could not read {counted(len(unread), 'cue')}, marked [unread text N]: {named}")
+        notes.append(f"could not read the writing in {counted(len(unread), 'track')}: {named}")
     return notes
