@@ -81,7 +81,10 @@ def test_a_script_that_is_not_installed_stays_unread(three_scripts, vidtext_cli,
     done = vidtext_cli("scan", three_scripts, "--ocr", "--out", tmp_path / "a.srt")
     cues = [cue.content for cue in srt.parse((tmp_path / "a.srt").read_text())]
     assert cues == ["[unread text 1]", "Where are you going?", "[unread text 3]"]
-    assert "apt install tesseract-ocr-script-cyrl" in done.stderr and "in 2 tracks: subtitle 1 at 0:00:00.000" in done.stderr
+    assert (
+        "apt install tesseract-ocr-script-cyrl" in done.stderr
+        and "in 2 tracks: subtitle 1 at 0:00:00.000" in done.stderr
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Text that runs through the picture: how far it has gone, and the long picture that a crawl makes."""
 
+import math
+from collections import deque
 from collections.abc import Sequence
 from statistics import median
 
@@ -21,19 +23,28 @@ class Travel:
     """How far a track has gone, in fractions of the picture. Its lines come and go, and each counts from its own 0."""
 
     def __init__(self) -> None:
-        self.offset = self.velocity = 0j
+        self.offset, self.time_s = 0j, -math.inf
+        self._velocities: deque[complex] = deque(maxlen=5)
         self._latest: dict[int, complex] = {}
-        self._time_s: float | None = None
+
+    @property
+    def velocity(self) -> complex:
+        """It is steady, so a median outvotes a line that was matched in the wrong place."""
+        recent = self._velocities or [0j]
+        return complex(median(v.real for v in recent), median(v.imag for v in recent))
 
     def follow(self, glimpses: Sequence[Glimpse]) -> None:
-        """Those of one frame."""
+        """Those of one frame, which is later than any before."""
         time_s, now = glimpses[0].frame.time_s, {glimpse.line: complex(*glimpse.travel) for glimpse in glimpses}
-        since_s = 0 if self._time_s is None else time_s - self._time_s
-        steps = [step for line in now.keys() & self._latest.keys() if (step := now[line] - self._latest[line])]
-        if steps and since_s:
-            self.velocity = complex(median(s.real for s in steps), median(s.imag for s in steps)) / since_s
+        since_s = time_s - self.time_s if self._latest else 0
+        steps = [step for line in sorted(now.keys() & self._latest.keys()) if (step := now[line] - self._latest[line])]
+        if steps:
+            self._velocities.append(sorted(steps, key=abs)[len(steps) // 2] / since_s)
         self.offset += self.velocity * since_s
-        self._latest, self._time_s = now, time_s
+        self._latest, self.time_s = now, time_s
+
+    def offset_at(self, time_s: float) -> complex:
+        return self.offset + self.velocity * (time_s - self.time_s)
 
 
 class Strip:
@@ -72,7 +83,7 @@ class Strip:
         if self._settled < most + MARGIN_PX:
             return None
         grey = cv2.cvtColor(self.pixels[:, least:most], cv2.COLOR_RGB2GRAY)[LINE_PX // 2 : -LINE_PX // 2]
-        detail = grey.std(axis=0)[None]
+        detail = np.abs(cv2.Laplacian(grey, cv2.CV_32F, ksize=3)).max(axis=0)[None]
         detail = sum(cv2.blur(detail, (width, 1)) for width in (3, LINE_PX // 4, LINE_PX // 2))
         at = least + int(np.argmin(detail))
         piece, gone = (self.pixels[:, : at + MARGIN_PX], self._taken, at), at - MARGIN_PX

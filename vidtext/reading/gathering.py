@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from statistics import median_low
 from typing import NamedTuple
 
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.events import Event, Glimpse, Sighting, TrackUpdate
 from vidtext.core.records.kinds import Kind
 from vidtext.reading.flows import Crawl, Travel
-from vidtext.reading.samples import Crop, Samples
+from vidtext.reading.samples import Crop, Samples, fused
 
 SETTLED_S = 0.35  # since a line's words last changed
 GONE_S = 1.5  # a row of a roll that has not been seen for so long has left
@@ -40,8 +41,15 @@ class Open:
     kind: Kind | None = None  # until the track has lasted long enough to be told of
     travel: Travel = field(default_factory=Travel)
     crawl: Crawl | None = None
-    places: dict[int, Box] = field(default_factory=dict)
     read: dict[int, float] = field(default_factory=dict)  # when each line had last changed, as it was last read
+
+
+def in_roll(views: list[Crop]) -> tuple[list[Crop], Box]:
+    """The views that agree on a row's place in its roll, and that place."""
+    tops = [view.box.y0 + view.risen_px for view in views]
+    views = [view for view, top in zip(views, tops, strict=True) if abs(top - median_low(tops)) <= view.box.height / 2]
+    best = fused(views)[0]
+    return views, best.box.shifted(0, best.risen_px)
 
 
 class Gatherer:
@@ -66,6 +74,7 @@ class Gatherer:
         jobs = [job for key in sorted(views) for job in self._see(views[key])]
         jobs += [self.end(seen.number, seen.kind, seen.lines) for seen in ended]
         if views:
+            self._now_s = max(views)[0]
             self._forget_strays()
         return jobs
 
@@ -77,7 +86,7 @@ class Gatherer:
         track = self._tracks[number]
         if kind == "roll":
             own = sorted({*own, *self._lines_of(number)})
-        shots = self._pieces(track.crawl.close()) if kind == "crawl" and track.crawl else self._shots(track, kind, own)
+        shots = self._pieces(track.crawl.close()) if kind == "crawl" and track.crawl else self._shots(kind, own)
         for line in own:
             del self._lines[line]
         del self._tracks[number]
@@ -87,22 +96,20 @@ class Gatherer:
         """Those of one track in one frame."""
         number, frame = glimpses[0].track, glimpses[0].frame
         track, self._now_s = self._tracks[number], frame.time_s
-        track.travel.follow(glimpses)
-        offset = track.travel.offset
+        is_new = frame.time_s > track.travel.time_s  # a line that joins a track brings its earlier glimpses
+        if is_new:
+            track.travel.follow(glimpses)
         for glimpse in glimpses:
-            samples = self._lines[glimpse.line]
-            if samples.add(glimpse):
-                track.places[glimpse.line] = glimpse.box.shifted(0, -offset.imag).scaled(*frame.picture.size)
-        shots = self._due(number, track, glimpses)
+            self._lines[glimpse.line].add(glimpse, -track.travel.offset_at(frame.time_s).imag)
+        shots = self._due(number, track, glimpses) if is_new else []
         return [Job(number, track.kind, shots, False, frame.time_s)] if shots and track.kind else []
 
     def _due(self, number: int, track: Open, glimpses: list[Glimpse]) -> list[Shot]:
         lines = self._lines_of(number)
         gone = [line for line in lines if self._now_s - self._lines[line].seen_s > GONE_S]
-        shots = self._shots(track, "roll", gone) if track.kind == "roll" else []
+        shots = self._shots("roll", gone) if track.kind == "roll" else []
         for line in gone if track.kind in ("crawl", "roll") else gone[: max(0, len(lines) - MOST_LINES)]:
             del self._lines[line]
-            track.places.pop(line, None)
         if track.kind == "crawl":
             track.crawl = track.crawl or Crawl()
             return self._pieces(track.crawl.add(glimpses))
@@ -112,15 +119,18 @@ class Gatherer:
         if now.items() <= track.read.items() or self._now_s - max(now.values()) < SETTLED_S:
             return []
         track.read = {line: track.read[line] for line in lines if line in track.read} | now
-        return self._shots(track, track.kind, list(now))
+        return self._shots(track.kind, list(now))
 
     def _lines_of(self, number: int) -> list[int]:
         return [line for line, samples in self._lines.items() if samples.track == number]
 
-    def _shots(self, track: Open, kind: Kind | None, lines: list[int]) -> list[Shot]:
-        places = track.places if kind == "roll" else {}
-        kept = {line: samples for line in lines if (samples := self._lines[line]).crops}
-        return [Shot(line, s.views(), places.get(line, s.box), s.glimpses) for line, s in kept.items()]
+    def _shots(self, kind: Kind | None, lines: list[int]) -> list[Shot]:
+        shots = []
+        for line in lines:
+            if views := (samples := self._lines[line]).views():
+                views, place = in_roll(views) if kind == "roll" else (views, samples.box)
+                shots.append(Shot(line, views, place, samples.glimpses))
+        return shots
 
     @staticmethod
     def _pieces(pieces: list[Crop]) -> list[Shot]:

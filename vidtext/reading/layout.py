@@ -92,7 +92,7 @@ def joined(before: Line | None, piece: Line) -> str:
 
 def items_of(crawl: str) -> list[str]:
     """Each once, though the crawl goes round. The first and the last may be only parts of ones that are seen whole."""
-    items = list(dict.fromkeys(filter(None, BETWEEN_ITEMS.split(re.sub(" +", " ", crawl).strip()))))
+    items = [item for item in dict.fromkeys(BETWEEN_ITEMS.split(re.sub(" +", " ", crawl).strip())) if len(item) > 1]
     if len(items) > 1 and any(item.startswith(items[-1][:-1]) for item in items[:-1]):
         items.pop()
     return items[1:] if items and any(item.endswith(items[0][1:]) for item in items[1:]) else items

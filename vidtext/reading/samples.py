@@ -24,6 +24,7 @@ class Crop(NamedTuple):
     box: Box
     travel: complex = 0
     time_s: float = 0
+    risen_px: float = 0  # how far its whole track had moved up
     is_piece: bool = False  # of a longer line, whose letters outside the box are not its own
 
     @property
@@ -72,24 +73,23 @@ class Samples:
         self._every = 1
         self._is_cut_off = True
 
-    def add(self, glimpse: Glimpse) -> bool:
-        """False if it is of no use, as when a line that was seen whole is leaving the picture."""
+    def add(self, glimpse: Glimpse, risen: float) -> None:
+        """A line that was seen whole is of no more use as it leaves the picture."""
         picture, time_s = glimpse.frame.picture, glimpse.frame.time_s
         width, height = picture.size
         box, travel = glimpse.box.scaled(width, height), complex(glimpse.travel[0] * width, glimpse.travel[1] * height)
         is_cut_off = bool(travel) and glimpse.box.grown(0.003, 0.003).within(WHOLE) != glimpse.box.grown(0.003, 0.003)
         self.track, self.seen_s = glimpse.track, time_s
         if not box.area or (is_cut_off and not self._is_cut_off):
-            return False
+            return
         if glimpse.changed_s > self.changed_s or (self._is_cut_off and travel):
             self.crops, self.glimpses, self._every = [], 0, 1
         self.box, self.travel, self.changed_s, self._is_cut_off = box, travel, glimpse.changed_s, is_cut_off
         if self.glimpses % self._every == 0:
             if len(self.crops) == MOST_CROPS:
                 self.crops, self._every = self.crops[::2], 2 * self._every
-            self.crops.append(crop_around(picture, box)._replace(travel=travel, time_s=time_s))
+            self.crops.append(crop_around(picture, box)._replace(travel=travel, time_s=time_s, risen_px=risen * height))
         self.glimpses += 1
-        return True
 
     def views(self) -> list[Crop]:
         """Those at the line's last place have its last box, which is the best known."""

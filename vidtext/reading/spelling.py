@@ -10,6 +10,7 @@ from vidtext.reading.paddle import Letter
 # The chance from which a space is there. It errs far more often by leaving one out than by adding one.
 BETWEEN_LETTERS, AFTER_A_SENTENCE, BETWEEN_SQUARES = 0.15, 0.01, 0.0015
 WIDE_FROM = 1.33  # of the usual distance between square letters
+FAR_FROM = 1.6  # line heights
 DOUBTFUL_BELOW = 0.97
 LONG_VOWEL = "\u30fc"  # a thin stroke, which leaves what looks like a space
 ITEM_GAP = 2.2  # line heights between the middles of two letters
@@ -32,6 +33,8 @@ def spaced(letters: list[Letter]) -> list[Letter]:
 
 
 def is_apart(a: Letter, b: Letter, pitch: float) -> bool:
+    if b.x - a.x > max(FAR_FROM, WIDE_FROM * pitch):
+        return True
     if is_square(a.text) and is_square(b.text) and a.text != LONG_VOWEL:
         step = b.x - a.x
         return 0 < WIDE_FROM * pitch < step or b.space_before >= BETWEEN_SQUARES * (1 if step > 1.1 * pitch else 10)
@@ -57,7 +60,7 @@ def respelt(letters: list[Letter]) -> str:
         if not head + tail:
             return found[0] if re.match(r"['\u2019](?!(m|ll|d|ve)\b)", after) or not doubts[found.start()] else "I"
         if head[-1:].islower() and not tail[:1].isupper():
-            return "l" if doubts[found.start()] or tail else found[0]
+            return "l" if (doubts[found.start()] or tail) and head not in ("Mc", "Mac") else found[0]
         is_among_capitals = re.sub("[Il]", "", head + tail).isupper() and "l" not in head + tail
         return "I" if is_among_capitals and (doubts[found.start()] or len(head + tail) > 2) else found[0]
 
