@@ -15,7 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # for the samples
 
-from pipelines.bench import files, live, network, real
+from pipelines.bench import files, live, network, reading, real
 from pipelines.bench.clips import Bench
 
 PARTS = {
@@ -23,7 +23,7 @@ PARTS = {
     "start": files.start_up,
     "long": files.long_video,
     "interfaces": files.interfaces,
-    "ocr": files.reading,
+    "ocr": reading.reading,
     "batch": files.batches,
     "network": network.networks,
     "element": live.element,

@@ -10,11 +10,9 @@ from pipelines.bench.measuring import heading, in_turn, measure, peer, python, r
 IN_ONE_PROCESS = """
 import contextlib, sys, vidtext
 scorer = vidtext.open_scorer(device=sys.argv[1])
-for video in sys.argv[3:]:
+for video in sys.argv[2:]:
     with contextlib.suppress(vidtext.SourceError):
-        result = vidtext.scan(video, scorer=scorer)
-        if sys.argv[2] == "ocr":
-            vidtext.export(result, vidtext.Outputs(ocr=True))
+        vidtext.scan(video, scorer=scorer)
 """
 BATCH_FILES, LOOPED_FILES, LISTED_FILES = 500, 20, 100_000
 
@@ -51,20 +49,10 @@ def interfaces(bench: Bench) -> None:
     ways |= {suffix: ["--out", out.with_suffix(suffix)] for suffix in (".csv", ".html", ".mp4")}
     ways["--per-frame"] = [*ways[".csv"], "--per-frame"]
     heading(video.stem, "Seconds")
-    row("the API", measure(python("-c", IN_ONE_PROCESS, bench.device, "", video)).seconds)
+    row("the API", measure(python("-c", IN_ONE_PROCESS, bench.device, video)).seconds)
     row("watch", measure(vidtext("watch", video, "--device", bench.device)).seconds)
     for name, words in ways.items():
         row(name, measure(vidtext("scan", video, "--device", bench.device, *words)).seconds)
-
-
-def reading(bench: Bench) -> None:
-    videos = bench.videos or [bench.clip(720, 60)]
-    heading("Reading subtitles", "OCR twice a second, s", "--ocr, s", "Times faster")
-    theirs, ours = in_turn(peer("ocr", *videos), python("-c", IN_ONE_PROCESS, bench.device, "ocr", *videos), rounds=1)
-    row("all in one process", theirs.seconds, ours.seconds, theirs.seconds / ours.seconds)
-    theirs_s = sum(measure(peer("ocr", video)).seconds for video in videos)
-    ours_s = sum(measure(vidtext("scan", video, "--ocr", "--device", bench.device)).seconds for video in videos)
-    row("a process for each", theirs_s, ours_s, theirs_s / ours_s)
 
 
 def library(folder: Path, clip: Path, count: int) -> list[Path]:
@@ -85,7 +73,7 @@ def batches(bench: Bench) -> None:
     heading(f"{BATCH_FILES} clips of 5 s, a tenth broken", "Seconds")
     row("batch", batch(short))
     row("batch again, all done", batch(short))
-    row("scans in one process", measure(python("-c", IN_ONE_PROCESS, bench.device, "", *videos)).seconds)
+    row("scans in one process", measure(python("-c", IN_ONE_PROCESS, bench.device, *videos)).seconds)
     row(f"a process for each, from the first {LOOPED_FILES}", loop_s * BATCH_FILES / LOOPED_FILES)
     (listing := bench.scratch / "list.txt").write_text("\n".join([str(videos[0]), *map(str, range(LISTED_FILES))]))
     until_first = "import os, sys, vidtext; vidtext.scan_many(*sys.argv[1:], progress=lambda *_: os._exit(0))"

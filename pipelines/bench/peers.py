@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -77,27 +78,56 @@ def detector(videos: list[str]) -> None:
         queue.wait_all()
 
 
-def ocr(videos: list[str]) -> None:
-    """RapidOCR whole, on OpenVINO, twice a second, beside the decoder."""
+def read_twice_a_second(videos: list[str], band: tuple[float, float] = (0, 1)) -> Iterator[tuple[float, Any]]:
+    """RapidOCR whole, on OpenVINO, beside the decoder."""
     from threading import Event
 
     from rapidocr import EngineType, RapidOCR
 
     from vidtext.sources.prefetch import prefetch
 
-    def due(video: str) -> Iterator[object]:
+    def due(video: str) -> Iterator[tuple[float, object]]:
         due_s = 0
         for frame in frames_of(video):
             if frame.time >= due_s:
-                due_s = frame.time + 0.499
-                yield frame.to_ndarray(format="bgr24")
+                due_s, (top, bottom) = frame.time + 0.499, (round(edge * frame.height) for edge in band)
+                yield frame.time, frame.to_ndarray(format="bgr24")[top:bottom]
 
-    engines = {f"{part}.engine_type": EngineType.OPENVINO for part in ("Det", "Rec")}
-    read = RapidOCR(params=engines | {"Global.use_cls": False})
+    options = {f"{part}.engine_type": EngineType.OPENVINO for part in ("Det", "Rec")} | {"Global.use_cls": False}
+    if band != (0, 1):  # or it would enlarge the band until that had 736 rows
+        options |= {"Det.limit_side_len": 32, "Global.use_vertical_padding": False}
+    read = RapidOCR(params=options)
     for video in videos:
-        for pixels in prefetch(due(video), Event()):
-            read(pixels)
+        yield from ((time_s, read(pixels)) for time_s, pixels in prefetch(due(video), Event()))
+
+
+def ocr(videos: list[str]) -> None:
+    for _ in read_twice_a_second(videos):
+        pass
+
+
+def subtitles(words: list[str]) -> None:
+    """`VIDEO OUT TOP BOTTOM`. Readings in a row that are alike are one cue, with the surest one's words."""
+    from difflib import SequenceMatcher
+
+    import pysubs2
+
+    video, out, top, bottom = words
+    cues, best = pysubs2.SSAFile(), 0.0
+    for time_s, found in read_twice_a_second([video], (float(top), float(bottom))):
+        if text := r"\N".join(getattr(found, "txts", None) or ()):
+            start_ms, score = max(0, round(1000 * time_s) - 250), min(found.scores)
+            if not (
+                cues and cues[-1].end > start_ms - 250 and SequenceMatcher(None, cues[-1].text, text).ratio() > 0.8
+            ):
+                cues.append(pysubs2.SSAEvent(start_ms))
+                best = 0
+            cues[-1].end = round(1000 * time_s) + 250
+            cues[-1].text, best = (text, score) if score > best else (cues[-1].text, best)
+    cues.save(out)
 
 
 if __name__ == "__main__":
-    {"bare": bare, "encode": encode, "detector": detector, "ocr": ocr}[sys.argv[1]](sys.argv[2:])
+    {"bare": bare, "encode": encode, "detector": detector, "ocr": ocr, "subtitles": subtitles}[sys.argv[1]](
+        sys.argv[2:]
+    )

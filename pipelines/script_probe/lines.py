@@ -109,10 +109,10 @@ def degraded(rng: Random, pixels: np.ndarray) -> np.ndarray:
     return cv2.imdecode(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(30, 95)])[1], 1)
 
 
-def draw_line(rng: Random, script: str, photos: list[np.ndarray]) -> tuple[np.ndarray, bool]:
-    """A picture, and whether it is in italics. The script `none` is no writing at all."""
+def draw_line(rng: Random, script: str, photos: list[np.ndarray]) -> np.ndarray:
+    """The script `none` is no writing at all."""
     if script == "none" and rng.random() < 0.8:
-        return degraded(rng, ground(rng, photos, (rng.randint(40, 300), 44))), False
+        return degraded(rng, ground(rng, photos, (rng.randint(40, 300), 44)))
     text, language = words_in(rng, script)
     family = rng.choice(families_for(language))
     path, is_italic = rng.choice([font for font in family if not font[1] or rng.random() < 0.5] or family)
@@ -131,4 +131,4 @@ def draw_line(rng: Random, script: str, photos: list[np.ndarray]) -> tuple[np.nd
     front = cv2.warpAffine(art.rgba, np.array([[1, -lean, left - x + 24 * lean], [0, 1, top - y]]), size)
     back = ground(rng, photos, size)
     back = cv2.addWeighted(back, 0.5, np.full_like(back, backing), 0.5, 0) if edge == "bare" else back
-    return degraded(rng, over(front, back)), is_italic or lean > 0.15
+    return degraded(rng, over(front, back))

@@ -28,18 +28,18 @@ SHARES = [20, 8, 6, 9, 6, 4, 4, 3, 4, 5, *[1.2] * 14, 8]
 LINES, HELD_OUT, HIDDEN, EPOCHS, BATCH = 12_000, 1000, 128, 14, 64
 
 
-def make_features(photos: list[np.ndarray]) -> list[tuple[np.ndarray, int, bool]]:
+def make_features(photos: list[np.ndarray]) -> list[tuple[np.ndarray, int]]:
     rng, paddle, made = Random(0), Paddle(), []
     for label in rng.choices(range(len(NAMES)), SHARES, k=LINES):
-        pixels, is_italic = draw_line(rng, NAMES[label], photos)
-        made.append((paddle.read(pixels).features.astype(np.float16), label, is_italic))
+        pixels = draw_line(rng, NAMES[label], photos)
+        made.append((paddle.read(pixels).features.astype(np.float16), label))
     return made
 
 
 class Network(torch.nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.step, self.line = torch.nn.Linear(width, HIDDEN), torch.nn.Linear(2 * HIDDEN, len(NAMES) + 1)
+        self.step, self.line = torch.nn.Linear(width, HIDDEN), torch.nn.Linear(2 * HIDDEN, len(NAMES))
 
     def forward(self, lines: list[torch.Tensor]) -> torch.Tensor:
         lengths = torch.tensor([len(line) for line in lines])
@@ -48,28 +48,26 @@ class Network(torch.nn.Module):
         return self.line(functional.dropout(pooled, 0.2, self.training))
 
 
-def fit(made: list[tuple[np.ndarray, int, bool]]) -> Network:
+def fit(made: list[tuple[np.ndarray, int]]) -> Network:
     torch.manual_seed(0)
     sample = torch.from_numpy(np.concatenate([features for features, *_ in made[:1000]])).float()
     mean, spread = sample.mean(0), sample.std(0) + 1e-3
     lines = [(torch.from_numpy(features).float() - mean) / spread for features, *_ in made]
-    labels, italics = (torch.tensor([line[column] for line in made]) for column in (1, 2))
+    labels = torch.tensor([line[1] for line in made])
     network = Network(len(mean))
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.2)
     batches = [b for _ in range(EPOCHS) for b in (HELD_OUT + torch.randperm(len(made) - HELD_OUT)).split(BATCH)]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=len(batches))
     for batch in batches:
-        odds = network([lines[n] for n in batch])
-        loss = functional.cross_entropy(odds[:, :-1], labels[batch])
-        (loss + functional.binary_cross_entropy_with_logits(odds[:, -1], italics[batch].float())).backward()
+        functional.cross_entropy(network([lines[n] for n in batch]), labels[batch]).backward()
         optimiser.step()
         schedule.step()
         optimiser.zero_grad()
     with torch.no_grad():
         odds = network.eval()(lines[:HELD_OUT])
-        right = (odds[:, :-1].argmax(1) == labels[:HELD_OUT]).float()
+        right = (odds.argmax(1) == labels[:HELD_OUT]).float()
         print({name: round(float(right[labels[:HELD_OUT] == n].mean()), 2) for n, name in enumerate(NAMES)})
-        print(f"scripts {right.mean():.3f}, italics {((odds[:, -1] > 0) == italics[:HELD_OUT]).float().mean():.3f}")
+        print(f"scripts {right.mean():.3f}")
         network.step.weight /= spread
         network.step.bias -= network.step.weight @ mean
     return network

@@ -19,7 +19,7 @@ from vidtext.reading.spelling import is_square, parted, respelt
 from vidtext.reading.tesseract import Tesseract
 from vidtext.reading.voting import voted
 
-UNSEEN_ODDS = 0.1  # of a script that the video has not shown yet, beside Latin and Han
+UNSEEN_ODDS = 0.03  # of a script that the video has not shown yet, beside Latin and Han
 MOST_ODDS = 20  # of one that it has
 LEGIBLE_FROM, LEGIBLE_TO_TESSERACT_FROM, SURE_TO_TESSERACT_FROM = 0.75, 0.6, 0.85
 WRITING_FROM = 0.9  # the probe's certainty of the script, for a line that could not be read
@@ -44,7 +44,6 @@ class Seen(NamedTuple):
     rows: list[Row]
     attempt: Attempt
     chances: Floats
-    is_italic: bool
     is_column: bool
 
 
@@ -68,8 +67,8 @@ class LineReader:
             rows = [row for view in pictures if (row := Row.of(view, limits, turned))]
             if rows:
                 attempt = read_row(paddle, rows[0])
-                tried.append(Seen(rows, attempt, *probe.judge(attempt.features), turned))
-        nothing = Seen([], Attempt([], np.zeros(0, np.float32)), np.eye(len(SCRIPTS) + 1)[-1], False, False)
+                tried.append(Seen(rows, attempt, probe.judge(attempt.features), turned))
+        nothing = Seen([], Attempt([], np.zeros(0, np.float32)), np.eye(len(SCRIPTS) + 1)[-1], False)
         return max(tried, key=lambda seen: seen.attempt.merit, default=nothing)
 
     def weigh(self, seen: Seen) -> None:
@@ -98,7 +97,7 @@ class LineReader:
             line = Line()
         if not line.text:
             return Line(script=script if certainty >= WRITING_FROM else None)
-        return line._replace(is_italic=seen.is_italic, is_column=seen.is_column)
+        return line._replace(is_italic=seen.rows[0].is_italic, is_column=seen.is_column)
 
     def _with_paddle(self, seen: Seen) -> Line:
         paddle, _ = self._reader.loaded.result()

@@ -20,6 +20,7 @@ OWN_MARGIN = 0.15  # a letter this far outside the box is the line's without que
 NEXT_WITHIN, NEXT_FROM_CHANCE = 1.3, 0.7  # of a letter further out, from its neighbour
 SURE_FROM = 0.9  # for the least sure letter
 LEAST_PX = 4
+ITALIC_LEANS = 0.18, 0.27
 
 
 class Row(NamedTuple):
@@ -45,6 +46,18 @@ class Row(NamedTuple):
     def around(self, margin: float, padding: float) -> "Row":
         rows, columns = self.box.grown(margin * self.box.height, padding * self.box.height).slices
         return Row(self.pixels[rows, columns], self.box.shifted(-columns.start, -rows.start))
+
+    @property
+    def is_italic(self) -> bool:
+        """The edges of upright stems pile up in a few columns. Those of italics do once they are sheared back."""
+        grey = cv2.cvtColor(self.around(0, -0.1).pixels, cv2.COLOR_RGB2GRAY)
+        edges = cv2.Sobel(grey, cv2.CV_32F, 1, 0)
+
+        def piling(lean: float) -> float:
+            sheared = cv2.warpAffine(edges, np.array([[1, lean, 0], [0, 1, 0]], float), edges.shape[::-1])
+            return float(np.square(sheared.sum(axis=0)).sum())
+
+        return max(map(piling, ITALIC_LEANS)) > 1.05 * piling(0)
 
     def scaled(self, factor: float) -> "Row":
         how = cv2.INTER_CUBIC if factor > 1 else cv2.INTER_AREA
