@@ -135,6 +135,11 @@ def test_a_hole_in_a_frame_that_nobody_looks_at_is_reported_all_the_same(ffmpeg,
     assert result.status == "incomplete" and result == scan_of_everything(path, scorer)
 
 
+def test_the_last_frames_are_always_decoded(ffmpeg):
+    frames = list(frames_in(ffmpeg("a.mp4", f"{X264} -s 160x96")))
+    assert any(map(is_put_off, frames)) and not any(map(is_put_off, frames[-10:]))
+
+
 def test_damage_that_only_decoding_shows_is_reported_once_the_frame_is_looked_at(ffmpeg, scorer):
     time_s = damaged(path := ffmpeg("a.mp4", NOISY), [7], lambda data: data[:5] + b"\x55" * (len(data) - 5))
     for settings in vidtext.Settings(), vidtext.Settings(every_frame=True):

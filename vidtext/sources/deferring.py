@@ -81,7 +81,8 @@ class Deferral:
                 del self._times_s[: -4 * REORDERED_PACKETS]
             if len(ahead) > REORDERED_PACKETS:
                 yield ahead[0], self._puts_off(ahead.popleft())
-        yield from ((packet, self._puts_off(packet)) for packet in ahead)
+        # Where damage has ended a file early, the last packet may be its only trace.
+        yield from ((packet, False) for packet in ahead)
 
     def shown_before(self, stamp: float) -> list[Spare]:
         """Takes those that were put off."""
