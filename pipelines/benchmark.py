@@ -4,8 +4,8 @@
     python pipelines/benchmark.py [VIDEO...] [--only PART...] [--device cuda]
 
 Each VIDEO is real footage. Parts that need known text make their own clips. It needs the ffmpeg program and Pillow, and
-the parts element, watch, outages and soak need GStreamer. The parts library and
-redaction run only if named, and only on the VIDEOs. PEER_DETECTOR may name another PP-OCR detector, as an .onnx file.
+the parts element, watch, outages and soak need GStreamer. The parts library and redaction run only if named, and only
+on the VIDEOs. PEER_DETECTOR may name another PP-OCR detector, as an .onnx file.
 """
 
 import argparse

@@ -25,11 +25,13 @@ def ffmpeg(*words: str | Path) -> None:
     subprocess.run(["ffmpeg", "-v", "error", "-nostdin", "-y", *words], check=True, stderr=subprocess.DEVNULL)
 
 
-def draw(path: Path) -> None:
+def draw(path: Path, content: str) -> None:
     from samples.make import Cue, draw_frame, write_clip
 
     cues = [Cue(*frames, line) for frames, line in zip(SUBTITLE_FRAMES, LINES, strict=True)]
-    write_clip(path, (draw_frame(number, cues, 1280, 720) for number in range(25 * LOOP_S)))
+    write_clip(
+        path, (draw_frame(number, cues if content == "subtitles" else [], 1280, 720) for number in range(25 * LOOP_S))
+    )
 
 
 @dataclass
@@ -44,11 +46,11 @@ class Bench:
         """The real videos, or else a made one. Grain makes that dear to decode, which flatters a scan."""
         return [self._repeated(video, seconds) for video in self.videos] or [self.clip(1080, seconds)]
 
-    def clip(self, height: int, seconds: int, codec: str = "H.264") -> Path:
+    def clip(self, height: int, seconds: int, content: str = "subtitles", codec: str = "H.264") -> Path:
         self.clips.mkdir(parents=True, exist_ok=True)
-        drawn, once = self.clips / "drawn.mp4", self.clips / f"{height}p {codec}.mp4"
+        drawn, once = self.clips / f"{content}.mp4", self.clips / f"{height}p {codec}, {content}.mp4"
         if not drawn.exists():  # elsewhere, because a child's peak memory starts at its parent's
-            (artist := get_context("spawn").Process(target=draw, args=[drawn])).start()
+            (artist := get_context("spawn").Process(target=draw, args=(drawn, content))).start()
             artist.join()
         if not once.exists():
             options = f"-vf scale=-2:{height},noise=alls=6:allf=t {ENCODERS[codec]} -g 50 -b:v {MEGABITS[height]}M"

@@ -150,3 +150,12 @@ def test_a_repeated_picture_gets_the_same_answer_and_a_reused_buffer_a_new_one(s
     [again] = scorer.run([pixels])
     pixels[:] = 0
     assert again.blocks.max() > 0.5 > scorer.run([pixels])[0].blocks.max()
+
+
+def test_scans_that_share_batches_of_frames_and_crops_find_what_the_cpu_does(ffmpeg, scorer):
+    path = ffmpeg("a.mp4", "-t 1.6 -s 960x540 -c:v libx264 -preset veryfast")
+    batching = TorchScorer(read_model(), "cpu")
+    batching.batch_size, batching.most_rows, batching.scales_on_device = 4, 8, True
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(lambda _: vidtext.scan(path, scorer=batching), range(2)))
+    assert list(map(frames_of, results)) == 2 * [frames_of(vidtext.scan(path, scorer=scorer))] == 2 * [[(8, 21)]]
