@@ -86,7 +86,7 @@ def test_the_base_install_runs_a_batch_with_no_other_package_or_program(tmp_path
 
 LAYERS = (
     "core", "networks", "scorers", "sources reading", "sinks", "masking", "gstreamer", "live",
-    "runners datasets", "exporting", "batch training evaluation", "cli",
+    "runners datasets", "exporting", "batch checking training evaluation", "cli",
 )  # fmt: skip
 
 

@@ -11,6 +11,8 @@ from vidtext.errors import DataError, ModelError, OutputError, SourceError, Usag
 
 if TYPE_CHECKING:
     from vidtext.batch.run import scan_many
+    from vidtext.checking.collisions import collisions
+    from vidtext.checking.comparing import compare
     from vidtext.core.detector import Detector
     from vidtext.core.narrowing import narrowed
     from vidtext.core.records.events import Reading, Segment, Sighting, TextBlock, TextStart, TrackUpdate
@@ -53,6 +55,8 @@ __all__ = [
     "UsageError",
     "VidtextError",
     "build_tracks",
+    "collisions",
+    "compare",
     "export",
     "narrowed",
     "open_reader",
@@ -87,6 +91,8 @@ _HOMES = {
     "TextStart": "core.records.events",
     "Track": "core.records.tracks",
     "build_tracks": "core.selection",
+    "collisions": "checking.collisions",
+    "compare": "checking.comparing",
     "export": "exporting.export",
     "narrowed": "core.narrowing",
     "TrackUpdate": "core.records.events",

@@ -95,7 +95,7 @@ def test_a_spreadsheet_of_frames(scanned, tmp_path):
     assert [float(row["time"]) for row in rows] == pytest.approx([n / 25 for n in range(100)])
     assert [n for n, row in enumerate(rows) if row["text"] == "1"] == [n for a, b in FRAMES for n in range(a, b + 1)]
     assert sum(row["basis"] == "measured" for row in rows) == scanned.run.scored_frames
-    assert rows[FRAMES[0][0]]["basis"] == "measured" and float(rows[FRAMES[0][0]]["score"]) > 0.5
+    assert all(float(row["score"]) > 0.5 for row in rows if row["text"] == "1")
 
 
 @pytest.mark.parametrize(

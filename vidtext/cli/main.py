@@ -11,6 +11,7 @@ from typer.core import TyperGroup
 
 from vidtext.cli import gst
 from vidtext.cli.batch import batch
+from vidtext.cli.checking import collisions, compare
 from vidtext.cli.evaluate import evaluate
 from vidtext.cli.export import export
 from vidtext.cli.scan import scan
@@ -41,6 +42,8 @@ app.command()(scan)
 app.command()(watch)
 app.command()(batch)
 app.command()(export)
+app.command()(compare)
+app.command()(collisions)
 app.command("eval")(evaluate)
 app.command()(train)
 app.add_typer(gst.app, name="gst")

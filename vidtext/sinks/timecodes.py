@@ -18,6 +18,12 @@ class Timecodes:
         self.first = Timecode(self._rate, source.timecode or "00:00:00:00").frame_number
         self.one_hour = Timecode(self._rate, "01:00:00:00").frame_number
 
+    @property
+    def first_s(self) -> float:
+        """The first frame's timecode, read as a clock."""
+        hours, minutes, whole_s, frames = Timecode(self._rate).frames_to_tc(self.first + 1)
+        return float(3600 * hours + 60 * minutes + whole_s + frames / self.whole_rate)
+
     def frame_at(self, time_s: float) -> int:
         return self.first + max(0, round((time_s - self._source.first_frame_time) * self._source.frame_rate))
 
