@@ -1,4 +1,4 @@
-"""Turns confirmed lines back into block scores for every frame. A frame waits until its lines have been verified."""
+"""Turns confirmed lines back into block scores for every frame. A frame waits for the first verdicts on its lines."""
 
 from collections import deque
 from itertools import pairwise
@@ -9,6 +9,7 @@ from vidtext.core.records.blocks import Floats
 from vidtext.core.records.events import Reading, Span
 from vidtext.core.records.looks import Edge, Look
 from vidtext.core.tracking.line import Followed
+from vidtext.core.tracking.parameters import VERIFY_AFTER_S
 
 
 class Readings:
@@ -21,7 +22,9 @@ class Readings:
         doubt = max((line.score for line in lines if not line.is_confirmed and not line.has_ended), default=0)
         ceiling = min(self._highest_without_text, max(np.float32(doubt), self._highest_without_text / 2))
         self._looks.append((look.at, np.minimum(look.blocks, ceiling)))
-        return self._release(lines, min((line.arrival.before.at for line in lines if line.arrival), default=look.at))
+        young = (line.arrival for line in lines if line.arrival)
+        waiting = [step.before.at for step in young if look.at.time_s - step.now_s < VERIFY_AFTER_S]
+        return self._release(lines, min(waiting, default=look.at))
 
     def flush(self, lines: list[Followed], end: Edge) -> list[Reading]:
         self._looks.append((end, np.zeros(0, np.float32)))

@@ -38,6 +38,10 @@ def joins_flow(line: Followed, flow: Group) -> bool:
     main = main_line(flow.lines)
     if flow.kind == "crawl" and abs(line.box.y0 + line.box.y1 - main.box.y0 - main.box.y1) > 1.5 * main.box.height:
         return False
+    shown = [other for other in flow.lines if not other.is_hidden]
+    is_paused = not any(other.is_in_motion for other in shown)
+    if flow.kind == "roll" and (line.moving_s or is_paused) and any(are_neighbours(line, other) for other in shown):
+        return True
     if not line.moving_s:
         return line.has_ended and line.duration_s < p.MOTION_KNOWN_S
     return any(move_alike(line, other) for other in flow.lines)

@@ -13,7 +13,7 @@ import numpy as np
 from vidtext.core.records.blocks import Floats, Mask
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import Pixels, Size
-from vidtext.core.tracking.parameters import CHANGED_FROM, REPLACED_FROM, SAME_SHARE
+from vidtext.core.tracking.parameters import CHANGED_FROM, DOUBTFUL_SHARE, REPLACED_FROM, SAME_SHARE
 
 PATCH_PX, LINE_PX, COLUMN_PX = 20, 16, 4
 MARGIN_COLUMNS, MOST_COLUMNS = 2, 200
@@ -46,7 +46,8 @@ class Likeness(NamedTuple):
 
     @property
     def has_changed(self) -> bool:
-        return length(self.replaced[self.changed]) >= CHANGED_FROM
+        is_mostly_doubtful = length(self.replaced) >= DOUBTFUL_SHARE * max(self.ink, 0.8)
+        return is_mostly_doubtful or length(self.replaced[self.changed]) >= CHANGED_FROM
 
     @property
     def is_same(self) -> bool:

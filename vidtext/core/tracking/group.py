@@ -48,7 +48,9 @@ class Group:
 
     def name(self, earlier: Iterable[Sighting], watched_s: float) -> None:
         self._traits = traits_of(self.lines, earlier)
-        self.kind, self.moving = kind_of(self.lines, self._traits), main_line(self.lines).is_moving
+        kind = kind_of(self.lines, self._traits)
+        if not (self.kind == "roll" and kind != "scene" and len(self.lines) >= p.PAGE_ROWS):
+            self.kind, self.moving = kind, main_line(self.lines).is_moving
         stays = self.duration_s >= min(
             p.ALWAYS_PERSISTENT_FROM_S, max(p.PERSISTENT_FROM_S, p.PERSISTENT_SHARE * watched_s)
         )

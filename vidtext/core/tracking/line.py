@@ -137,6 +137,10 @@ class Followed:
         between = (point for point in self._trail if self.begin.time_s < point[0] < self.finish.time_s)
         return [(self.begin.time_s, *first), *between, (self.finish.time_s, *self.place)]
 
+    def age_s(self, step: Step) -> float:
+        """Since it was first detected."""
+        return step.now_s - self.first.look.at.time_s
+
     def is_typing(self, step: Step) -> bool:
         has_changed = self.changed_s > self.first.look.at.time_s
         return step.now_s - self.changed_s <= (p.TYPING_PAUSE_S if has_changed else p.TYPING_START_S)

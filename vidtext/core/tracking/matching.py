@@ -99,7 +99,7 @@ def match_strictly(line: Followed, step: Step) -> Match | None:
         return match_loosely(line, step, 0)
     if line.is_hidden and not step.covers(line.box):
         return None
-    if line.arrival and sheds_crawl(line, in_place, step):
+    if line.age_s(step) <= p.TYPING_START_S and sheds_crawl(line, in_place, step):
         return Match("letters")
     if moved := match_elsewhere(line, step, in_place):
         return moved

@@ -28,6 +28,7 @@ CALM_BELOW = 0.1  # of a letter's own edge energy: a smaller difference needs no
 LEAST_INK = 0.4  # where the comparer sees less, as in a drawn logo, it cannot judge
 REPLACED_FROM = 0.6  # the comparer's belief; doubt that is spread thinly along a line adds up to no letter
 CHANGED_FROM = 0.33  # the narrowest letter
+DOUBTFUL_SHARE = 0.4  # of a line: so much doubt is a change after all, as in a word of two letters
 SAME_SHARE = 0.4  # of a still line's letters must be left, or it is gone
 MOVED_SHARE = 0.5  # likewise of a moving one's
 WHOLE_SHARE = 0.75  # and of a line that is sought in another place, or at an earlier time
@@ -57,7 +58,8 @@ CUT_FROM_LEVELS = 14  # the mean change of grey, where the camera's motion does 
 # Verifying
 CLUTTER_IOU = 0.4  # a detection this much like a rejected line is the same clutter
 VERIFY_AFTER_S = 0.15  # so the second look at a line gives the second crop
-MOST_CROPS = 3
+MOST_CROPS = 4
+ON_TRIAL_S, LUCKY_ODDS = 0.75, 2  # a line that does not look overlaid needs a margin in log-odds, which shrinks to none
 HOPELESS_SHARE = 0.4  # of the threshold: a line whose first crop leaves it lower gets no second
 CLEARER_BY = 1.5  # in log-odds of the first stage: a rejected line that gains this much starts afresh
 
@@ -70,6 +72,7 @@ ALIGNED_WITHIN = 1.2  # a bullet or a dash may hang out
 SCRAP_SHARE = 0.2  # of a track's area: a smaller part is a dash, an accent or clutter
 MOTION_KNOWN_S = 0.7  # by then a title that slid in has stopped, and a crawl has not
 FLOW_GAP_S = 2.5  # between the items of a crawl, or the blocks of a roll
+PAGE_ROWS = 5  # so many rows that have rolled are still a roll while they rest
 MOST_ENDED_LINES = 16  # of a track; older ones are folded into one
 
 # Kinds. The odds are log-odds that a line is overlaid.

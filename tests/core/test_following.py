@@ -1,0 +1,166 @@
+"""The rules by which one line is followed, dated and verified."""
+
+import gc
+import tracemalloc
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.core.stage import HEIGHT, WIDTH, Oracle, Text, events_of, ground, played, spans, staged
+from vidtext import Detector, Frame, Sighting
+from vidtext.core.records.events import Glimpse
+from vidtext.core.tracking.parameters import MOST_CROPS
+
+WHITE = np.full((HEIGHT, WIDTH, 3), 255, np.uint8)
+LOGO = Text("HILL TV", 430, 22, 18)
+
+
+def tracks(scene, count, **options):
+    return played(scene, count, **options)[0]
+
+
+def in_turn(words, frames, **style):
+    return lambda n: staged(Text(words[n // frames], **style))
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 9), st.lists(st.tuples(st.integers(5, 14), st.integers(0, 6)), min_size=3, max_size=3))
+def test_cues_get_exact_edges_over_a_moving_picture(first, lengths_and_gaps):
+    cues = []
+    for word, (length, gap) in zip(["north", "quickly", "away"], lengths_and_gaps, strict=True):
+        cues.append((first, first + length - 1, Text(f"We went {word} at dawn")))
+        first += length + gap
+    found = tracks(lambda n: staged(*(t for a, b, t in cues if a <= n <= b), on=ground(3 * n)), first + 3)
+    assert spans(found) == [cue[:2] for cue in cues]
+
+
+def test_captions_that_differ_in_one_number_stay_apart_and_none_is_persistent():
+    found = tracks(in_turn([f"The price today is {price} euros" for price in (19, 45, 70)], 101), 303)
+    assert spans(found) == [(0, 100), (101, 201), (202, 302)] and not any(track.persistent for track in found)
+
+
+def test_a_short_word_does_not_grow_into_the_next():
+    words = ["SO", "A", "CAT", "IT", "BIT", "ME"]
+    assert spans(tracks(in_turn(words, 8, y=170, size=30), 48)) == [(8 * n, 8 * n + 7) for n in range(6)]
+
+
+def test_a_typed_line_is_one_track_with_its_final_box():
+    words = "The well has run dry again"
+    [track] = tracks(lambda n: staged(Text(words[: 2 + n // 2], x=90, anchor="left") if n > 2 else None), 70)
+    assert spans([track]) == [(3, 69)] and track.box.width > 0.45 and track.best_time > 1.5
+
+
+def test_words_added_after_a_pause_make_a_new_text_of_the_whole_line():
+    first, second = tracks(lambda n: staged(Text("Wait for me" + " over there" * (n > 27), x=150, anchor="left")), 50)
+    assert spans([first, second]) == [(0, 27), (28, 49)] and second.box.x0 == pytest.approx(first.box.x0, abs=0.01)
+
+
+def test_a_new_colour_or_shot_changes_no_word():
+    def scene(n):
+        return staged(Text(fill=(255, 255, 255) if n < 22 else (255, 220, 40)), on=ground(shot=n // 9))
+
+    assert spans(tracks(scene, 45)) == [(0, 44)]
+
+
+def test_the_same_words_after_a_gap_are_a_new_track_only_if_it_is_long_enough():
+    def with_gap(frames):
+        return spans(tracks(lambda n: staged(None if 18 <= n < 18 + frames else Text()), 40))
+
+    assert (with_gap(3), with_gap(6)) == ([(0, 39)], [(0, 17), (24, 39)])
+
+
+def test_a_fade_is_dated_from_before_it_was_detected_to_after():
+    def scene(n):
+        opacity = float(np.interp(n, [10, 35, 60, 85], [0, 1, 1, 0]))
+        return staged(Text(opacity=opacity, score=float(opacity > 0.8)))
+
+    [track] = tracks(scene, 100)
+    assert 10 <= track.first_frame <= 20 and 75 <= track.last_frame <= 85
+
+
+def test_letters_are_not_followed_for_ever_without_the_detector():
+    [track] = tracks(lambda n: staged(Text(score=float(n < 12))), 200)
+    assert 3 < track.end < 4.2
+
+
+@pytest.mark.parametrize(("frames_away", "count"), [(75, 1), (200, 2)])
+def test_a_logo_that_washes_out_is_hidden_for_a_while(frames_away, count):
+    found = tracks(lambda n: staged(on=WHITE) if 50 <= n < 50 + frames_away else staged(LOGO), 90 + frames_away)
+    assert len(found) == count and found[0].kind == "logo"
+
+
+def test_a_zooming_title_is_one_track():
+    def scene(n):
+        picture = staged(Text("A TALE OF THE HILLS", y=HEIGHT / 2, size=26))
+        zoom = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), 0, 1 + n / 900)
+        return type(picture)(cv2.warpAffine(picture.pixels, zoom, (WIDTH, HEIGHT)), picture.found)
+
+    assert spans(tracks(scene, 75)) == [(0, 74)]
+
+
+def test_a_sign_is_one_track_through_a_pan_and_ends_at_the_cut():
+    def scene(n):
+        shot, pan = n // 43, 2 * n + 6 * np.sin(n / 4)
+        return staged(Text(["BAKERY", "Garage 21"][shot], 380 - pan, 100, overlay=0.2), on=ground(pan + 10, shot))
+
+    first, second = tracks(scene, 70)
+    assert spans([first, second]) == [(0, 42), (43, 69)] and (first.kind, first.moving) == ("scene", True)
+    assert first.box_at(1.0).x0 + first.box_at(1.0).x1 == pytest.approx(2 * 330 / WIDTH, abs=0.03)
+    assert first.box_at(1.0).width < 0.6 * first.box.width
+
+
+def test_a_title_that_slides_in_has_the_box_in_which_it_rests():
+    [track] = tracks(lambda n: staged(Text("Market report", 240 - 6 * max(0, 12 - n), 200)), 75)
+    assert not track.moving and track.box.x0 + track.box.x1 == pytest.approx(1, abs=0.02)
+    assert track.box_at(0).x0 < track.box.x0 - 0.1
+
+
+def test_text_does_not_take_its_start_from_the_clutter_in_its_place():
+    def scene(n):
+        return staged(Text() if n >= 33 else Text("//////////", opacity=0.3, score=0.35))
+
+    assert spans(tracks(scene, 60)) == [(33, 59)]
+
+
+@pytest.mark.parametrize(("writing", "count"), [(0.99, 1), (0.5, 1), (0.001, 0)])
+def test_the_verifier_decides_and_is_asked_only_while_a_line_is_new(writing, count):
+    scorer = Oracle(writing=writing)
+    found, segments = played(lambda n: staged(Text(score=0.9)), 100, scorer)
+    assert len(found) == len(segments) == count and 1 <= sum(scorer.verified) <= MOST_CROPS
+
+
+@pytest.mark.parametrize(("frames", "overlay", "count"), [(8, 0.3, 0), (30, 0.3, 1), (8, 0.99, 1)])
+def test_doubtful_scene_text_must_last(frames, overlay, count):
+    line = Text(score=0.7, overlay=overlay)
+    assert len(tracks(lambda n: staged(line if 7 <= n < 7 + frames else None), 50)) == count
+
+
+def test_glimpses_show_where_a_track_is():
+    events = events_of([staged(Text(x=200 + 2 * n)) for n in range(40)], glimpses=True)
+    [seen], glimpses = ([event for event in events if isinstance(event, kind)] for kind in (Sighting, Glimpse))
+    assert {glimpse.track for glimpse in glimpses} == {seen.number} and glimpses[0].frame.index == 0
+    assert all(g.travel[0] * WIDTH == pytest.approx(2 * g.frame.index, abs=2) for g in glimpses)
+
+
+def test_a_crawl_that_never_ends_takes_no_more_memory_as_it_goes():
+    def picture(n):
+        return staged(
+            LOGO, *(Text(f"Item {k % 7} of the news", 150 + 260 * k - 30 * n) for k in range(n // 9 - 1, n // 8 + 4))
+        )
+
+    def held_bytes(frames):
+        for n in frames:
+            detector.push(Frame(n, n / 5, 0.2, picture(n)))
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    detector = Detector(Oracle())
+    tracemalloc.start()
+    try:
+        early, late = held_bytes(range(170)), held_bytes(range(170, 340))
+    finally:
+        tracemalloc.stop()
+    assert late < 1.5 * early and [seen.kind for seen in detector.on_screen] == ["logo", "crawl"]
