@@ -3,9 +3,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.core.stage import Oracle, shown
-from tests.core.test_detector import found
-from vidtext import Detector, Frame
+from tests.core.stage import Oracle, shown, spans
+from tests.core.test_detector import of_kind
+from vidtext import Detector, Frame, Segment
 from vidtext.live.announcer import Announcer
 
 runs = st.lists(st.tuples(st.sampled_from([0, 0.4, 1]), st.integers(1, 12)), min_size=1, max_size=12)
@@ -22,9 +22,9 @@ def test_each_stretch_gives_the_detectors_segments_in_pairs(stretches):
         notices = [n for n in [*(notice for _, notice in timely), *announcer.flush("cut")] if "text" in n.event]
         starts, ends = notices[::2], notices[1::2]
         assert [(start.event, start.id) for start in starts] == [("text_start", end.id) for end in ends]
-        assert [(start.frame - first, end.frame - first) for start, end in zip(starts, ends, strict=True)] == found(
-            scores
-        )
+        alone = Detector(Oracle())
+        segments = of_kind(Segment, [event for frame in frames for event in alone.push(frame)] + alone.flush())
+        assert [(start.frame, end.frame) for start, end in zip(starts, ends, strict=True)] == spans(segments)
         assert all(end.interrupted for end in ends if end.frame == frames[-1].index)
         assert not announcer.has_text and not any(notice.interrupted for _, notice in timely)
         first += len(scores)

@@ -58,13 +58,19 @@ def clock_clip(tmp_path_factory):
     return write_clip(path, (draw_frame(n, clock + later) for n in range(400)))
 
 
-@pytest.mark.parametrize(("ignore", "around"), [(False, 16), (True, 10)])
-def test_a_clock_does_not_mask_later_text(clock_clip, scorer, ignore, around):
+@pytest.mark.parametrize(("ignore", "outer"), [(False, [(0, 16)]), (True, [])])
+def test_a_clock_does_not_mask_later_text(clock_clip, scorer, ignore, outer):
     notices = list(vidtext.watch(clock_clip, Settings(ignore_persistent=ignore), scorer=scorer))
-    outer, *inner = sorted(spans_of(notices))
-    assert inner == [(11.6, 13.6), (14.4, 15.2)] and outer == pytest.approx((0, around), abs=0.5)
-    assert [n.time for n in notices if n.event == "track_start" and n.time > 10.5] == [11.6, 12.6, 14.4]
+    assert sorted(spans_of(notices)) == [*outer, (11.6, 13.6), (14.4, 15.2)]
+    assert [n.time for n in notices if n.event == "track_start"] == [0, 11.6, 12.6, 14.4]
+    assert [n.kind for n in notices if n.event == "track_end"] == ["subtitle"] * 3 + ["clock"]
     assert_paired(notices)
+
+
+def test_only_the_chosen_kinds_are_announced(clock_clip, scorer):
+    notices = list(vidtext.watch(clock_clip, Settings(kind=["subtitle"]), scorer=scorer))
+    assert spans_of(notices) == [(11.6, 13.6), (14.4, 15.2)]
+    assert spans_of(notices, "track_end") == [(11.6, 12.6), (12.6, 13.6), (14.4, 15.2)]
 
 
 def test_a_late_killed_or_frozen_server_interrupts_and_is_rejoined(camera, scorer, monkeypatch):

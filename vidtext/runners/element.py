@@ -55,7 +55,7 @@ class Element(GstBase.BaseTransform):  # type: ignore[misc]
     )
     max_gap = option(float, Settings.max_gap, "Join segments that are fewer seconds apart", minimum=0)
     min_text_height = option(float, 0.0, "Ignore lower text. A fraction of the short side", minimum=0, maximum=1)
-    every_frame = option(bool, False, "Score each frame, and do not smooth")
+    every_frame = option(bool, False, "Score each frame, and keep even a flash of one")
     roi = option(str, "", "Look only here: x0,y0,x1,y1 as fractions, with ; between areas")
     exclude = option(str, "", "Do not look here: x0,y0,x1,y1 as fractions, with ; between areas")
     ignore_persistent = option(bool, False, "Leave logos and clocks out of the segments")

@@ -36,7 +36,7 @@ class Settings:
     min_duration: text shown for less is dropped, unless it fills the input. None is 0.2, or 0 with `every_frame`.
     max_gap: segments closer than this are joined.
     min_text_height: lower lines are not text. A fraction of the picture's short side.
-    every_frame: score each frame, and do not smooth.
+    every_frame: score each frame, and keep even a flash of one.
     roi, exclude: the areas to look in (none is everywhere) and to leave out, each `(x0, y0, x1, y1)` in fractions.
     ignore_persistent: leave logos, clocks and the like out of the segments. They are still tracks.
     kind, ignore_kind: the kinds of text that count (none is all), and those that do not. Likewise.

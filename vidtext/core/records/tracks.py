@@ -38,10 +38,21 @@ class Track:
 
     @classmethod
     def of(cls, seen: Sighting, number: int) -> "Track":
-        when = seen.start, seen.end, seen.first_frame, seen.last_frame
-        path = tuple((seconds(time_s), *Box(*box).rounded(4)) for time_s, *box in seen.path)
-        how = seen.score, seen.box.rounded(4), seen.persistent, seen.moving, seen.best_time
-        return cls(number, *when, *how, line_height=round(seen.line_height, 4), kind=seen.kind, path=path)
+        return cls(
+            id=number,
+            start=seen.start,
+            end=seen.end,
+            first_frame=seen.first_frame,
+            last_frame=seen.last_frame,
+            score=seen.score,
+            box=seen.box.rounded(4),
+            persistent=seen.persistent,
+            moving=seen.moving,
+            best_time=seen.best_time,
+            line_height=round(seen.line_height, 4),
+            kind=seen.kind,
+            path=tuple((seconds(time_s), *Box(*box).rounded(4)) for time_s, *box in seen.path),
+        )
 
     def with_words(self, words: Words | None) -> "Track":
         if not words:

@@ -17,7 +17,7 @@ def belongs(alone: Group, group: Group) -> bool:
     near = [o for o in group.lines if o.finish.time_s > line.begin.time_s + TIME_SLACK_S and are_neighbours(line, o)]
     if not (near := [other for other in near if move_alike(line, other)]):
         return False
-    if line.length < p.SHORT_LINE / 2 and is_scrap(alone, group):
+    if line.length < p.SHORT_LINE and is_scrap(alone, group):
         return True
     if (alone.kind == "scene") != (group.kind == "scene") and abs(line.overlay_odds - near[0].overlay_odds) > 1.5:
         return False
@@ -38,9 +38,13 @@ def joins_flow(line: Followed, flow: Group) -> bool:
     main = main_line(flow.lines)
     if flow.kind == "crawl" and abs(line.box.y0 + line.box.y1 - main.box.y0 - main.box.y1) > 1.5 * main.box.height:
         return False
-    shown = [other for other in flow.lines if not other.is_hidden]
-    is_paused = not any(other.is_in_motion for other in shown)
-    if flow.kind == "roll" and (line.moving_s or is_paused) and any(are_neighbours(line, other) for other in shown):
+    is_paused = sum(1 if other.is_in_motion else -1 for other in flow.lines if not other.is_hidden) < 0
+    is_in_column = (
+        line.box.x0 < main.box.x1
+        and main.box.x0 < line.box.x1
+        and line.height_px < 1.5 * max(o.height_px for o in flow.lines)
+    )
+    if flow.kind == "roll" and is_in_column and (line.moving_s or is_paused):
         return True
     if not line.moving_s:
         return line.has_ended and line.duration_s < p.MOTION_KNOWN_S
@@ -57,7 +61,7 @@ def are_neighbours(first: Followed, second: Followed) -> bool:
         return True
     if across < -0.5 * small:
         is_level = max(abs(a.y0 - b.y0), abs(a.y1 - b.y1)) < 0.35 * large
-        return along < p.WORD_GAP * large and (is_level or max(a.width, a.height) < long.across_px)
+        return along < p.WORD_GAP * large and (is_level or max(a.width, a.height) < p.SHORT_LINE / 2 * long.across_px)
     askew = min(abs(a.x0 - b.x0), abs(a.x1 - b.x1), abs(a.x0 + a.x1 - b.x0 - b.x1) / 2)
     is_tucked_in = across < 0.3 * small and b.x0 - small < a.x0 and a.x1 < b.x1 + small
     is_close = across < p.ROW_GAP * math.sqrt(small * large) and large < 3 * small

@@ -14,6 +14,7 @@ from vidtext.core.tracking.edges import edge_of
 from vidtext.core.tracking.judging import Judge
 from vidtext.core.tracking.line import Followed
 from vidtext.core.tracking.matching import Match, matches_of
+from vidtext.core.tracking.origin import Witness
 from vidtext.core.tracking.step import Step
 
 
@@ -25,7 +26,7 @@ class Follower:
         self._max_gap_s, self._glimpses = settings.max_gap, glimpses
         self._threshold = settings.threshold or scorer.model.threshold
         self._judge = Judge(scorer, self._threshold)
-        self._comparer, self._numbers = Comparer(), count()
+        self._comparer, self._witness, self._numbers = Comparer(), Witness(), count()
         self._looks: deque[Look] = deque(maxlen=p.MOST_LOOKS_BACK)
         self._step: Step | None = None
 
@@ -38,6 +39,7 @@ class Follower:
         while self._looks[0].at.time_s < step.before.at.time_s - p.LOOK_BACK_S:
             self._looks.popleft()
         self._follow([line for line in self.lines if not line.has_ended], step)
+        self._witness.watch(self.lines, step)
         self._judge.judge(self.lines, step, self._looks)
         for line in self.lines if self._glimpses else ():
             if line.latest.look is look and not (line.has_ended or line.is_clutter):
@@ -50,6 +52,7 @@ class Follower:
         if self._step:
             self._judge.judge(self.lines, self._step, self._looks)
         self._looks.clear()
+        self._witness = Witness()
         self._step = None
 
     def _follow(self, lines: list[Followed], step: Step) -> None:
@@ -97,7 +100,6 @@ def is_within(box: Box, others: list[Box]) -> bool:
 
 def take(line: Followed, found: Match, step: Step, free: list[Line], others: list[Box]) -> bool:
     """Brings a matched line up to date. False if it is not there after all."""
-    note_origin(line, found, step)
     line.move(found.shift, step)
     if line.is_in_motion or found.by == "place":
         claim_whole(line, free, step)
@@ -107,19 +109,7 @@ def take(line: Followed, found: Match, step: Step, free: list[Line], others: lis
         return False
     if found.by in ("ticked", "altered"):
         line.rewrite(step)
+    line.is_by_place = found.by == "place"
     line.events["ticked"] += found.by == "ticked"
     line.stay(step, is_new_anchor=found.is_loose)
     return True
-
-
-def note_origin(line: Followed, found: Match, step: Step) -> None:
-    """Overlaid text holds still, or moves by itself, while the picture moves or cuts."""
-    if found.by == "place" or line.is_hidden or line.duration_s > p.ORIGIN_KNOWN_S or step.change_levels < 1:
-        return
-    if step.is_cut:
-        line.events["outlived a cut"] += not found.shift
-    elif (line.is_in_motion or abs(line.overlay_odds) < p.SURE_ODDS) and step.camera:
-        own, camera = found.shift if line.anchor.look is step.before else 0, step.camera.shift_of(line.box)
-        if max(abs(camera), abs(own)) >= max(p.PLAIN_SHIFT_PX, line.across_px / 8):
-            is_carried = abs(own - camera) < 0.4 * abs(camera)
-            line.events["with the camera" if is_carried else "by itself" if own else "held"] += 1

@@ -34,7 +34,7 @@ class Followed:
 
     def __init__(self, number: int, found: Line, step: Step) -> None:
         self.number, self.box, self.height_px = number, found.box, found.height_px
-        self.is_confirmed = self.is_clutter = self.is_hidden = self.has_ended = False
+        self.is_confirmed = self.is_clutter = self.is_hidden = self.has_ended = self.is_by_place = False
         self.track: int | None = None
         self.kind: Kind | None = None  # its track's
 
@@ -147,7 +147,8 @@ class Followed:
 
     def follows(self, other: "Followed") -> bool:
         """Whether it has come up as the next words of a line that is still there."""
-        if other.kind not in ("subtitle", "caption") and (other.is_fixture or other.kind != "logo"):
+        may_be_misnamed = other.kind == "logo" and other.duration_s < p.TICKS_KNOWN_S
+        if other.kind not in ("subtitle", "caption") and not may_be_misnamed:
             return False
         is_level = max(abs(self.box.y0 - other.box.y0), abs(self.box.y1 - other.box.y1)) < 0.25 * other.box.height
         is_next = is_level and abs(self.box.x0 - other.box.x1) < 0.6 * other.box.height and self.length > 1.2

@@ -121,8 +121,11 @@ def match_elsewhere(line: Followed, step: Step, in_place: Likeness) -> Match | N
     if correlation < p.LEAST_CORRELATION / 2 or abs(shift) < p.LEAST_SHIFT_PX:
         return None
     there = step.compare(line.anchor, shift=shift)
-    if line.is_typing(step) and line.length >= p.SHORT_LINE:  # from its middle, or it may be a crawl
-        is_found = there.same_share >= p.MOVED_SHARE
+    if line.is_typing(step) and line.length >= p.SHORT_LINE:  # from its middle, or it is a crawl, whose ends are new
+        box = step.after.fractions(line.box)
+        is_centred = abs(box.x0 + box.x1 - 1) < 0.04 and box.x0 > 0.03  # a new word shifts half of such a line
+        may_crawl = abs(shift) >= p.NEAR_PX / 2 and not is_centred
+        is_found = there.same_share >= p.MOVED_SHARE and (may_crawl or not there.has_changed)
     else:  # or it is a word that the next text repeats
         is_whole = abs(shift) < p.NEAR_PX / 2 or step.detects(shifted(line.box, shift), 0.7)
         is_found = is_whole and there.is_same and there.same_share >= p.WHOLE_SHARE

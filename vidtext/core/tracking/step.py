@@ -64,7 +64,8 @@ class View:
     def _energies(self, pixels: Pixels) -> Floats:
         edges = cv2.Laplacian(pixels, cv2.CV_16S).astype(np.float32)
         along = cv2.reduce(edges * edges, int(self.is_column), cv2.REDUCE_SUM).ravel()
-        return np.convolve(along, np.ones(3 * max(1, min(pixels.shape[:2]) // 2), np.float32), "valid")
+        window = np.ones(3 * max(1, min(pixels.shape[:2]) // 2), np.float32)
+        return np.asarray(np.convolve(along, window, "valid"))
 
 
 @dataclass(frozen=True)
