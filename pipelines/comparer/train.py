@@ -1,4 +1,4 @@
-"""Trains the comparer: `python -m pipelines.comparer.train MANIFEST OUT.onnx`. It takes 12 minutes on one core.
+"""Trains the comparer: `python -m pipelines.comparer.train MANIFEST OUT.onnx`. It takes 15 minutes on one core.
 
 The manifest's text-free images are the backgrounds. The pairs are kept beside OUT, and used again.
 """

@@ -123,6 +123,11 @@ def test_a_label_that_comes_and_goes_in_a_corner_is_a_caption():
     assert kinds(tracks((11, 60, LOGO._replace(words="STEP 3")))) == ["caption"]
 
 
+def test_a_label_that_is_taken_for_a_logo_still_ends_when_its_words_change():
+    label = lambda n: [Text("Part one: " + ("Hills" if n < 42 else "Boats"), 70, 22, 18, anchor="left")]  # noqa: E731
+    assert spans(tracks((0, 74, label))) == [(0, 41), (42, 74)]
+
+
 @pytest.mark.parametrize("is_carried", [True, False])
 def test_the_camera_settles_the_origin_of_a_doubtful_line(is_carried):
     line = lambda n: [Text("OPEN DAILY", 330 - 2 * n * is_carried, 100, overlay=0.75, opacity=0.8)]  # noqa: E731

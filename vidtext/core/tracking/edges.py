@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import cv2
@@ -17,17 +18,20 @@ from vidtext.core.tracking.step import Step, View
 
 def date_arrival(line: Followed, arrival: Step, looks: Sequence[Look]) -> None:
     """Back through the looks in which its letters were already there, or else to the frame that brought them."""
+    coming = arrival
     for look in () if line.is_in_motion else reversed(looks):
         if look.at < line.begin:
+            coming = replace(arrival, before=look, after=coming.before) if line.begin < arrival.after.at else arrival
             earlier = arrival.compare(line.first, look)
             if earlier.has_changed or earlier.same_share < p.WHOLE_SHARE:
                 break
             line.begin = look.at
     if line.begin == looks[0].at or arrival.before is arrival.after:
         line.came = "before"
-    elif line.begin == arrival.after.at:
+        return
+    if line.begin == arrival.after.at:
         line.begin = edge_of(line.first, arrival, has_come=True, is_still=line.has_crisp_edges)
-        line.came = "at a cut" if arrival.is_cut else "alone"
+    line.came = "at a cut" if coming.is_cut else "alone"
 
 
 def edge_of(view: View, step: Step, *, has_come: bool, is_still: bool) -> Edge:

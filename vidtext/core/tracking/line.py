@@ -40,7 +40,7 @@ class Followed:
 
         self.begin, self.finish = step.after.at, Edge.after(step.frames[-1])
         self.arrival: Step | None = step  # until it is dated
-        self.came: Literal["before", "unseen", "at a cut", "alone"] = "unseen"
+        self.came: Literal["before", "at a cut", "alone"] | None = None
         self.left: Literal["at a cut", "alone"] | None = None
         self.seen_s = self.detected_s = self.changed_s = step.now_s
 

@@ -107,7 +107,8 @@ def match_strictly(line: Followed, step: Step) -> Match | None:
         return Match("ticked" if in_place.replaced.max() >= p.CRISP_TICK else "altered")
     if in_place.same_share < p.SAME_SHARE:
         return None
-    if line.is_fixture:  # it is translucent, or animated
+    surely_replaced = length(in_place.replaced[in_place.replaced >= p.CRISP_TICK])
+    if line.is_fixture and surely_replaced < p.SHIMMER_SHARE * in_place.ink:  # it is translucent, or animated
         return Match("letters")
     if line.anchor.look is not line.latest.look and step.compare(line.latest).is_same:  # it zooms
         line.anchor = line.latest

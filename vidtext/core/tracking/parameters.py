@@ -29,6 +29,7 @@ LEAST_INK = 0.4  # where the comparer sees less, as in a drawn logo, it cannot j
 REPLACED_FROM = 0.6  # the comparer's belief; doubt that is spread thinly along a line adds up to no letter
 CHANGED_FROM = 0.33  # the narrowest letter
 DOUBTFUL_SHARE = 0.4  # of a line: so much doubt is a change after all, as in a word of two letters
+SHIMMER_SHARE = 0.15  # of a logo may seem to change; more, and it was a label in a corner that has new words
 SAME_SHARE = 0.4  # of a still line's letters must be left, or it is gone
 MOVED_SHARE = 0.5  # likewise of a moving one's
 WHOLE_SHARE = 0.75  # and of a line that is sought in another place, or at an earlier time
