@@ -34,11 +34,12 @@ def subtitled(bench: Bench, footage: Path, seconds: int) -> Clip:
         rows = [english.speech(rng.randint(15, 38)) for _ in range(rng.choice([1, 1, 1, 2, 2]))]
         script.append(pysubs2.SSAEvent(start_ms, start_ms + rng.randint(1600, 2700), r"\N".join(rows)))
     script.save(words := bench.scratch / "words.srt")
-    once, video = (bench.clips / f"{footage.stem}, subtitled, {name}{seconds} s.mp4" for name in ("part of ", ""))
-    if not video.exists():
+    once, video = (bench.clips / f"{footage.stem}, subtitled, {length_s} s.mp4" for length_s in (loop_s, seconds))
+    if not once.exists():
         bench.clips.mkdir(parents=True, exist_ok=True)
         options = f"-vf scale=1920:1080,fps=25,subtitles={words} -an -preset veryfast -b:v {MEGABITS[1080]}M"
         ffmpeg("-stream_loop", "-1", "-i", footage, "-t", str(loop_s), *options.split(), once)
+    if not video.exists():
         ffmpeg("-stream_loop", str(seconds // loop_s - 1), "-i", once, "-c", "copy", video)
     shifts = range(0, 1000 * seconds, 1000 * loop_s)
     return Clip(video, [pysubs2.SSAEvent(c.start + ms, c.end + ms, c.text) for ms in shifts for c in script], BAND)
@@ -92,13 +93,18 @@ def reading(bench: Bench, seconds: int = 600) -> None:
 
     real = [labelled(video) for video in bench.videos if video.with_suffix(".json").exists()]
     footage = [video for video in bench.videos if not video.with_suffix(".json").exists()]
-    clip, out = subtitled(bench, (footage or [bench.clip(1080, 10, "no text")])[0], seconds), bench.scratch / "a.srt"
+    ground = (footage or [bench.clip(1080, 10, "no text")])[0]
+    clip, out = subtitled(bench, ground, seconds), bench.scratch / "a.srt"
     heading(f"{seconds} s of subtitled 1080p", "Seconds", "CPU s", "Over a scan", "Characters wrong", "Junk cues")
     scan, read = in_turn(ours(clip, out), ours(clip, out, "--ocr"), rounds=1)
     row("scan", scan.seconds, scan.cpu_seconds, "", "", "")
     row("scan --ocr", read.seconds, read.cpu_seconds, read.seconds / scan.seconds, *faults([clip], [out]))
     other = measure(theirs(clip, out))
-    row("RapidOCR", other.seconds, other.cpu_seconds, other.seconds / scan.seconds, *faults([clip], [out]))
+    row("RapidOCR on the band", other.seconds, other.cpu_seconds, other.seconds / scan.seconds, *faults([clip], [out]))
+    loops = max(1, seconds // LOOP_S)
+    whole = measure(peer("ocr", subtitled(bench, ground, seconds // loops).video))
+    costs = whole.seconds, whole.cpu_seconds, whole.seconds / scan.seconds
+    row(f"RapidOCR on the whole picture, {loops} times one loop", *(loops * cost for cost in costs), "", "")
     if real:
         heading(f"{len(real)} real clips, with {sum(len(c.cues) for c in real)} cues", "Characters wrong", "Junk cues")
         files = [bench.scratch / f"{number}.srt" for number in range(len(real))]

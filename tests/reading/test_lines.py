@@ -1,5 +1,8 @@
 """One drawn line at a time, with a box like the detector's, which misses its thin ends."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -53,6 +56,11 @@ def test_a_line_is_read_to_its_true_ends(lines, parts):
 @pytest.mark.parametrize("lean", [0, 0.22])
 def test_italics_are_told(lines, lean):
     assert lines.read(lines.look([drawn("", "Somewhere over the hill", lean=lean)], EVERYWHERE)).is_italic == bool(lean)
+
+
+def test_tesseract_needs_no_letters_from_the_model(reader, scorer):
+    lines = LineReader(reader, SimpleNamespace(model=replace(scorer.model, has_letters=False)))
+    assert lines.read(lines.look([drawn("", "Никто не взял карту")], EVERYWHERE)).text == "Никто не взял карту"
 
 
 def test_a_pattern_is_not_writing(lines):

@@ -38,7 +38,7 @@ def reader():
 
 @pytest.fixture(scope="module")
 def three_scripts(tmp_path_factory):
-    return lettered(tmp_path_factory.mktemp("scripts") / "a.mp4", [RUSSIAN, "Where are you going?", HEBREW])
+    return lettered(tmp_path_factory.mktemp("scripts") / "a.mp4", [RUSSIAN, "- Where are you going?", HEBREW])
 
 
 def test_a_scan_and_a_later_export_read_the_same(clip, scorer, scanned, reader):
@@ -73,14 +73,16 @@ def test_watch_sends_words_while_the_text_is_still_there(scorer, reader, tmp_pat
 def test_scripts_are_found_line_by_line(three_scripts, scorer, reader):
     result = vidtext.scan(three_scripts, scorer=scorer, ocr=reader)
     assert [track.script for track in result.tracks] == ["cyrillic", "latin", "hebrew"]
-    assert texts(result) == [RUSSIAN, "Where are you going?", HEBREW]
+    assert texts(result) == [RUSSIAN, "- Where are you going?", HEBREW]
 
 
 def test_a_script_that_is_not_installed_stays_unread(three_scripts, vidtext_cli, tmp_path, monkeypatch):
     monkeypatch.setenv("TESSDATA_PREFIX", str(tmp_path))
+    (tmp_path / "heb.traineddata").write_text("cut short")
     done = vidtext_cli("scan", three_scripts, "--ocr", "--out", tmp_path / "a.srt")
+    assert done.returncode == 0 and "heb.traineddata: Tesseract cannot load it" in done.stderr
     cues = [cue.content for cue in srt.parse((tmp_path / "a.srt").read_text())]
-    assert cues == ["[unread text 1]", "Where are you going?", "[unread text 3]"]
+    assert cues == ["[unread text 1]", "- Where are you going?", "[unread text 3]"]
     assert (
         "apt install tesseract-ocr-script-cyrl" in done.stderr
         and "in 2 tracks: subtitle 1 at 0:00:00.000" in done.stderr

@@ -68,7 +68,7 @@ def patches_within(ink: Floats, near: Mask) -> Mask:
     )
     kept = (outside <= 0.02 * areas) & (solid >= 0.2 * areas)
     kept[0] = False
-    return cv2.dilate(kept[numbers].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+    return cv2.dilate(kept.take(numbers.astype(np.intp)).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
 
 
 def own_ink(ink: Floats, box: Box) -> Floats:

@@ -1,7 +1,7 @@
 """Reads one line in whichever script it is in. What one video's lines have shown decides the doubtful ones."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +55,7 @@ class LineReader:
         self._evidence = np.zeros(len(SCRIPTS))
         self._odds = np.array([UNSEEN_ODDS if script.models else 1 for script in SCRIPTS])
         if chosen:  # a name or a number in Latin letters can turn up in any language
-            self._odds = np.array([1 if s.name in chosen else 1e-3 * (s is LATIN) for s in SCRIPTS])
+            self._odds = np.array([1 if s.name in chosen else UNSEEN_ODDS * (s is LATIN) for s in SCRIPTS])
 
     def look(self, views: list[Crop], limits: Box) -> Seen:
         """A tall box is a column, or else one thin letter."""
@@ -95,7 +95,7 @@ class LineReader:
             line = self._with_tesseract(tesseract, seen.rows, script)
         else:
             line = Line()
-        if not line.text:
+        if not is_writing(line.text, float(seen.chances[-1])):
             return Line(script=script if certainty >= WRITING_FROM else None)
         return line._replace(is_italic=seen.rows[0].is_italic, is_column=seen.is_column)
 
@@ -105,7 +105,7 @@ class LineReader:
         best = seen.attempt if is_hopeless else best_reading(paddle, seen.attempt, seen.rows)
         row, letters = seen.rows[0], best.letters
         text = respelt(parted(letters) if row.is_piece else letters)
-        if best.confidence < LEGIBLE_FROM or not is_writing(text, float(seen.chances[-1])):
+        if best.confidence < LEGIBLE_FROM:
             return Line()
         script = HAN if any(map(is_square, text)) else LATIN
         if script is LATIN and not (row.is_piece or seen.is_column):
@@ -130,7 +130,7 @@ class LineReader:
         return Line(voted([(text, confidence**3) for text, confidence in readings]), confidence, script)
 
 
-def is_writing(text: Iterable[str], chance_of_none: float) -> bool:
+def is_writing(text: str, chance_of_none: float) -> bool:
     """Any shape can be read as a letter or two."""
     letters = sum(letter.isalnum() for letter in text)
-    return letters > 2 or chance_of_none < (0.5 if letters else 0.02)
+    return bool(text) and (letters > 2 or chance_of_none < (0.5 if letters else 0.02))

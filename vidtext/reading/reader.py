@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidtext.errors import UsageError
+from vidtext.errors import UsageError, VidtextError
 from vidtext.extras import check_extra
 from vidtext.reading.scripts import Script, install_hint, parse_languages
 from vidtext.reading.tesseract import Tesseract, model_for
@@ -32,11 +32,17 @@ def checked_languages(lang: str | Sequence[str]) -> list[Script]:
     """Fails now, and not during a scan, if they cannot be read."""
     check_extra("ocr", "rapidocr")
     scripts = parse_languages(lang)
-    if missing := [script for script in scripts if script.models and not model_for(script)]:
-        raise UsageError(f"{missing[0].name} cannot be read yet: {install_hint(missing)}")
-    if any(script.models for script in scripts):
-        check_extra("ocr", "tesserocr")
+    for script in scripts:
+        if script.models:
+            checked_model(script)
     return scripts
+
+
+def checked_model(script: Script) -> Path:
+    check_extra("ocr", "tesserocr")
+    if not (model := model_for(script)):
+        raise UsageError(f"there is no model for {script.name.title()}: {install_hint(script)}")
+    return model
 
 
 def reader_of(ocr: "bool | Reader") -> "Reader | None":
@@ -50,6 +56,7 @@ class Reader:
         self.scripts = scripts
         self.worker = ThreadPoolExecutor(1, "vidtext-read")
         self.loaded = self.worker.submit(load)
+        self.hindrances: dict[str, str] = {}
         self._tesseracts: dict[Script, Tesseract | None] = {}
 
     def stage(self, scorer: "Scorer", settings: "Settings", live: bool = False) -> "Stage":
@@ -59,9 +66,12 @@ class Reader:
         return Stage(self, scorer, settings, live)
 
     def tesseract(self, script: Script) -> Tesseract | None:
+        """None if it cannot be had, which must not cost the scan. `hindrances` then says why."""
         if script not in self._tesseracts:
-            model = model_for(script)
-            self._tesseracts[script] = Tesseract(model, script) if model and find_spec("tesserocr") else None
+            try:
+                self._tesseracts[script] = Tesseract(checked_model(script), script)
+            except VidtextError as error:
+                self._tesseracts[script], self.hindrances[script.name] = None, str(error)
         return self._tesseracts[script]
 
 

@@ -62,7 +62,6 @@ def parse_languages(given: str | Sequence[str]) -> list[Script]:
     return chosen
 
 
-def install_hint(scripts: Sequence[Script]) -> str:
-    packages = " ".join(f"tesseract-ocr-{script.package}" for script in scripts)
-    files = " and ".join(f"{script.models[0]}.traineddata" for script in scripts)
-    return f"run apt install {packages}, or put Tesseract's {files} in the folder that TESSDATA_PREFIX names"
+def install_hint(script: Script) -> str:
+    by_hand = f"put Tesseract's {script.models[0]}.traineddata in the folder that TESSDATA_PREFIX names"
+    return f"run apt install tesseract-ocr-{script.package}, or {by_hand}"

@@ -15,8 +15,6 @@ from vidtext.core.records.words import Words
 from vidtext.reading.gathering import Gatherer, Job
 from vidtext.reading.lines import LineReader
 from vidtext.reading.reader import Reader
-from vidtext.reading.scripts import BY_NAME, install_hint
-from vidtext.reading.tesseract import model_for
 from vidtext.reading.transcribing import Transcriber
 
 log = logging.getLogger(__name__)
@@ -62,9 +60,8 @@ class Stage:
         found = []
         while self._waiting and (len(self._waiting) > leave or self._waiting[0].done()):
             found += self._waiting.popleft().result()
-        for script in (BY_NAME[name] for words in found for name in words.unread):
-            if script.models and not model_for(script):
-                self._warn(f"some text looks {script.name.title()}, and stays unread: {install_hint([script])}")
+        for name in (name for words in found for name in words.unread if name in self._reader.hindrances):
+            self._warn(f"some text stays unread: {self._reader.hindrances[name]}")
         return found
 
     def _warn(self, message: str) -> None:

@@ -66,8 +66,8 @@ class Transcriber:
         if job.kind not in ("crawl", "roll") and job.shots:
             page.lines = {shot.line: page.lines[shot.line] for shot in job.shots if shot.line in page.lines}
             page.read_at = {line: page.read_at[line] for line in page.lines}
-        due = [shot for shot in job.shots if job.kind == "crawl" or not is_known(shot, page)]
-        others = [] if job.kind == "crawl" else job.shots
+        others = [] if job.kind == "crawl" else [shot for shot in job.shots if not is_scrap(shot, job.shots)]
+        due = job.shots if job.kind == "crawl" else [shot for shot in others if not is_known(shot, page)]
         looks = [self._lines.look(shot.views, limits_of(shot, others)) for shot in due]
         for seen in looks if job.kind != "scene" else ():
             self._lines.weigh(seen)
@@ -109,6 +109,17 @@ def is_known(shot: Shot, page: Page) -> bool:
     if not was or page.read_at[shot.line] != shot.views[0].time_s:
         return False
     return was.line.confidence >= FINAL_FROM and was.box.iou(shot.place) > 0.8
+
+
+def is_scrap(shot: Shot, shots: list[Shot]) -> bool:
+    """A dash or a dot with a box of its own, which is read as the end of the line beside it."""
+    box = shot.place
+    return any(
+        max(box.height, box.width / 1.5) < 0.7 * line.height < line.width
+        and is_level(box, line)
+        and box.overlap(line.grown(line.height, 0))
+        for line in (other.place for other in shots)
+    )
 
 
 def limits_of(shot: Shot, shots: list[Shot]) -> Box:
