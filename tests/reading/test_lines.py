@@ -70,6 +70,7 @@ def test_a_pattern_is_not_writing(lines):
 
 def test_other_lines_decide_a_doubtful_script(lines):
     short = lines.look([drawn("", "ТОРТ")], EVERYWHERE)  # it looks the same in both alphabets
+    lines.weigh(short)
     assert lines.script_of(short)[0].name == "latin"
     for text in "Мы вышли ещё до рассвета", "Никто не взял с собой карту":
         lines.weigh(lines.look([drawn("", text)], EVERYWHERE))

@@ -46,6 +46,12 @@ class Seen(NamedTuple):
     chances: Floats
     is_column: bool
 
+    @property
+    def evidence(self) -> Floats:
+        """For each script. A long line gives more than a short one."""
+        length = self.rows[0].box.width / self.rows[0].box.height if self.rows else 0
+        return np.asarray(min(1, length / 6) * self.chances[:-1] ** 4)
+
 
 class LineReader:
     def __init__(self, reader: Reader, scorer: Scorer) -> None:
@@ -72,17 +78,13 @@ class LineReader:
         return max(tried, key=lambda seen: seen.attempt.merit, default=nothing)
 
     def weigh(self, seen: Seen) -> None:
-        """A long line is better evidence than a short one."""
-        if seen.rows:
-            box = seen.rows[0].box
-            self._evidence += min(1, box.width / box.height / 6) * seen.chances[:-1] ** 4
+        if not self._reader.scripts:
+            self._evidence += seen.evidence
 
     def script_of(self, seen: Seen) -> tuple[Script, float]:
         """And how sure that is."""
-        shares = self._evidence / (self._evidence.sum() + 1)
-        odds = (seen.chances[:-1] + 1e-12) * np.where(
-            self._odds, self._odds + MOST_ODDS * shares * (not self._reader.scripts), 0
-        )
+        others = np.maximum(self._evidence - seen.evidence, 0)
+        odds = (seen.chances[:-1] + 1e-12) * (self._odds + MOST_ODDS * others / (others.sum() + 1))
         return self._scripts[int(odds.argmax())], float(odds.max() / odds.sum() * (1 - seen.chances[-1]))
 
     def read(self, seen: Seen) -> Line:

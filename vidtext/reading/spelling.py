@@ -38,7 +38,7 @@ def is_apart(a: Letter, b: Letter, pitch: float) -> bool:
     if is_square(a.text) and is_square(b.text) and a.text != LONG_VOWEL:
         step = b.x - a.x
         return 0 < WIDE_FROM * pitch < step or b.space_before >= BETWEEN_SQUARES * (1 if step > 1.1 * pitch else 10)
-    ends_a_sentence = a.text in "?!," and b.text.isalpha() and not is_square(b.text)
+    ends_a_sentence = (a.text in "?!," and b.text.islower()) or (a.text in "?!,." and b.text.isupper())
     return b.space_before >= (AFTER_A_SENTENCE if ends_a_sentence else BETWEEN_LETTERS)
 
 
