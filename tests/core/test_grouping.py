@@ -119,8 +119,9 @@ def test_of_what_stays_for_minutes_only_a_logo_is_persistent(text, first, kind):
     assert (seen.kind, seen.persistent) == (kind, kind == "logo")
 
 
-def test_a_label_that_comes_and_goes_in_a_corner_is_a_caption():
-    assert kinds(tracks((11, 60, LOGO._replace(words="STEP 3")))) == ["caption"]
+def test_a_label_that_comes_or_goes_in_a_corner_is_a_caption():
+    label = LOGO._replace(words="STEP 3")
+    assert kinds(tracks((11, 74, label))) == kinds(tracks((0, 50, label))) == ["caption"]
 
 
 def test_a_label_that_is_taken_for_a_logo_still_ends_when_its_words_change():

@@ -33,8 +33,9 @@ def kind_of(lines: Sequence[Followed], traits: Traits) -> Kind:
     if any(line.is_ticking for line in lines):
         return "clock"
     # Logos and clocks can be left out as persistent, so nothing that looks like speech or a passing caption is one.
-    has_just_come = traits["came alone"] > 0.5 and traits["long"] < 1 and traits["faint"] < 0.5
-    is_passing = has_just_come or traits["centred and low"] * traits["wide"] > 0.5
+    is_short_lived = traits["came alone"] > 0.5 and traits["long"] < 1
+    is_short_lived |= traits["left alone"] > 0.5 and not traits["long"]
+    is_passing = (is_short_lived and traits["faint"] < 0.5) or traits["centred and low"] * traits["wide"] > 0.5
     kind = max(STILL_KINDS[:2] if is_passing else STILL_KINDS, key=lambda kind: odds_of(kind, traits))
     if kind in ("subtitle", "caption") and main.duration_s > p.FIXTURE_FROM_S:
         return "logo" if traits["in a corner"] > 0.5 else "caption"
