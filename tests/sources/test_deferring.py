@@ -86,10 +86,45 @@ def test_so_they_may_in_a_trimmed_file_a_late_start_a_join_and_a_stream_with_no_
         assert any(map(is_put_off, frames)) and shown(frames) == shown(frames_in(video, 0))
 
 
+def without_its_reordering(sequence):
+    """x264's parameters end with the limits on its stream, and Apple's do not have them."""
+    bits = "".join(f"{byte:08b}" for byte in sequence)
+    flag = bits.rindex("1111" + 2 * "0001010")  # the flag, three of no limit, and a motion of 2**9 either way
+    bits = (bits[:flag] + "01").ljust(len(bits), "0")
+    return int(bits, 2).to_bytes(len(sequence))
+
+
+def test_a_stream_need_not_state_its_reordering(ffmpeg):
+    path = ffmpeg("a.mp4", f"{X264}:mvrange=128 -s 160x96")
+    with av.open(path) as container:
+        header = container.streams.video[0].cctx.extradata
+    sequence = header[8 : 8 + int.from_bytes(header[6:8])]
+    path.write_bytes(path.read_bytes().replace(sequence, without_its_reordering(sequence)))
+    for was_probed in True, False:
+        frames = list(frames_in(path))
+        replay = next(frame.picture.replay for frame in frames if is_put_off(frame))
+        replay._reorder_depth *= was_probed
+        assert shown(frames) == shown(frames_in(path, 0))
+    assert replay._reorder_depth == deferring.REORDERED_PACKETS
+
+
 def test_a_window_and_any_threads_give_the_same_too(ffmpeg, scorer):
     path = ffmpeg("a.mp4", f"{X264} {SMALL}")
     for options in {"start": 2.1, "end": 3.9}, {"threads": 1}, {"threads": 7}:
         assert vidtext.scan(path, scorer=scorer, **options) == scan_of_everything(path, scorer, **options)
+
+
+def test_stills_and_rows_of_frames_are_the_same_too(ffmpeg, scorer, tmp_path, monkeypatch):
+    result = vidtext.scan(ffmpeg("a.mp4", f"{X264} {SMALL}"), scorer=scorer)
+
+    def exported(folder):
+        folder.mkdir()
+        vidtext.export(result, vidtext.Outputs([folder / "a.csv"], per_frame=True, stills=folder / "stills"))
+        return {path.name: path.read_bytes() for path in [folder / "a.csv", *folder.glob("stills/*g")]}
+
+    some = exported(tmp_path / "some")
+    monkeypatch.setattr(deferring, "CODECS", ())
+    assert len(some) > 2 and some == exported(tmp_path / "all")
 
 
 def test_a_pipe_gets_exact_edges(ffmpeg):

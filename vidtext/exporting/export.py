@@ -140,7 +140,8 @@ class Export:
             elif suffix == ".csv":
                 from vidtext.sinks.spreadsheet import frame_rows, track_rows, write_csv
 
-                write_csv(file, frame_rows(result, video.items()) if self._outputs.per_frame else track_rows(result))
+                per_frame = self._outputs.per_frame
+                write_csv(file, frame_rows(result, video.items(scored_only=True)) if per_frame else track_rows(result))
             else:
                 file.write(self._text(path, suffix).encode(errors="replace"))
 

@@ -60,10 +60,14 @@ class Rereading:
     def __init__(self, result: Result, location: str, progress: Progress | None, stop: Signal) -> None:
         self.location, self._result, self._progress, self._stop = location, result, progress, stop
 
-    def items(self, wanted_s: Sequence[float] = ()) -> Iterator[Frame | Unread]:
-        """What the scan saw, and the unread ranges in their place. Given `wanted_s`, other frames may be left out."""
+    def items(self, wanted_s: Sequence[float] = (), scored_only: bool = False) -> Iterator[Frame | Unread]:
+        """What the scan saw, and the unread ranges in their place. Given `wanted_s`, other frames may be left out.
+
+        It is quicker with `scored_only`, a promise to look at no other frames' pictures.
+        """
         result = self._result
         video = source_at(self.location, stream=result.source.stream if result.source.other_streams else None)
+        video.stride_s = result.scan_settings.stride_s if scored_only else 0
         if not may_be(self.location, result.source.fingerprint):
             raise another_video(self.location)
         unread = [Unread(*times) for times in reversed(result.unread)]
@@ -94,8 +98,8 @@ class Rereading:
                     )
         yield from reversed(unread)
 
-    def frames(self, wanted_s: Sequence[float] = ()) -> Iterator[Frame]:
-        return (item for item in self.items(wanted_s) if isinstance(item, Frame))
+    def frames(self, wanted_s: Sequence[float] = (), scored_only: bool = False) -> Iterator[Frame]:
+        return (item for item in self.items(wanted_s, scored_only) if isinstance(item, Frame))
 
     def frame_at(self, time_s: float) -> Frame:
         return self._next_at(time_s, self.frames([time_s]))
@@ -105,7 +109,7 @@ class Rereading:
         waiting = defaultdict(list)
         for track in self._result.chosen_tracks:
             waiting[track.best_time].append(track)
-        frames = self.frames(list(waiting))
+        frames = self.frames(list(waiting), scored_only=True)
         for time_s in sorted(waiting):
             picture = self._next_at(time_s, frames).picture
             pixels = picture.rgb(picture.size)

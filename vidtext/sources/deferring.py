@@ -18,12 +18,11 @@ from vidtext.core.records.frames import ArrayPicture, Pixels, Size, Yuv
 from vidtext.core.timing.sampler import stride_number
 from vidtext.sources.numbering import Packet, frames_in
 from vidtext.sources.pictures import DecodedPicture, PlanarPicture
-from vidtext.sources.replay import Group, Replay
+from vidtext.sources.replay import REORDERED_PACKETS, Group, Replay
 from vidtext.sources.skipping import HELD_BYTES, Skipped, TimeOf
 from vidtext.sources.units import CODECS, Role, Roles
 
 LEAST_PIXELS = 960 * 540  # smaller frames cost too little to decode
-REORDERED_PACKETS = 16
 GROUPS_REMEMBERED = 3
 # The detector is never this far behind, so what it has asked of earlier frames does not hang on the threads' timing.
 SETTLED_AFTER_PACKETS = 256
