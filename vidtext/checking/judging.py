@@ -1,17 +1,21 @@
 """Decides what became of each overlaid text, from two masters' scans and their pixels."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
+import numpy as np
+
 from vidtext.checking.alignment import Alignment, Run, counterpart_s
 from vidtext.checking.faint import FaintText
 from vidtext.checking.masters import Master, pairs_of
-from vidtext.checking.traces import Place, Shown, Trace, lasting, likeness
+from vidtext.checking.traces import Place, Shown, Trace, amount, lasting, likeness
 from vidtext.core.records.blocks import Floats
 from vidtext.core.records.boxes import WHOLE
 from vidtext.core.records.events import seconds
+from vidtext.core.records.frames import Frame
 from vidtext.core.records.scoring import Scorer
 from vidtext.core.records.settings import TIME_SLACK_S
 from vidtext.core.records.tracks import Track
@@ -19,6 +23,7 @@ from vidtext.core.records.tracks import Track
 LONGEST_LEADER_S = 180
 SAME_FROM, SAME_TRACK_FROM, ABSENT_BELOW = 0.95, 0.7, 0.4  # the likeness of a track's place in the two masters
 PIECE_BELOW_S = 0.2
+TRIES = 3  # a scan's best frame may be the faint end of a fade
 SURE_SCORE, SURE_S = 0.9, 0.5
 
 
@@ -45,17 +50,37 @@ class Sight(NamedTuple):
     def is_added(self, alike: list[Run]) -> bool:
         """Text that is missing from the same view in the other master was overlaid, whatever it looks like."""
         is_same_view = counterpart_s(alike, self.track.best_time) is not None
-        return is_same_view and not self.other_tracks and likeness(*self.patches) < ABSENT_BELOW
+        return (
+            is_same_view
+            and not self.other_tracks
+            and max(likeness(*self.patches), amount(*self.patches)) < ABSENT_BELOW
+        )
 
 
-def sights_of(tracks: list[Track], own: Master, other: Master, runs: list[Run]) -> Iterator[Sight]:
-    times_s = {t: time_s for t in tracks if (time_s := counterpart_s(runs, t.best_time)) is not None}
-    places = {track: Place(track, own, other) for track in times_s}
-    patches = {t: places[t].patch(own, frame) for t, frame in own.frames_at({t: t.best_time for t in times_s})}
-    for track, frame in other.frames_at(times_s):
-        place, time_s = places[track], frame.time_s + TIME_SLACK_S
+def sights_of(tracks: list[Track], own: Master, other: Master, runs: list[Run], tries: int = 0) -> Iterator[Sight]:
+    """With further `tries` of each overlaid track, its best time becomes that at which the masters differ most."""
+    moments = {
+        (n, replace(track, best_time=time_s)): other_s
+        for n, track in enumerate(tracks)
+        for time_s in (track.best_time, *times_in(track, tries * (track.kind != "scene")))
+        if (other_s := counterpart_s(runs, time_s)) is not None
+    }
+    seen = {}
+    for (n, track), frame in own.frames_at({key: key[1].best_time for key in moments}):
+        place = Place(track, own, other)
+        seen[n, track] = replace(track, best_time=seconds(frame.time_s)), place, place.patch(own, frame)
+    sights: dict[int, list[Sight]] = defaultdict(list)
+    for key, frame in other.frames_at(moments):
+        (track, place, patch), time_s = seen[key], frame.time_s + TIME_SLACK_S
         there = other.tracks_at(place.box, time_s, time_s)
-        yield Sight(track, place, (patches[track], place.patch(other, frame)), frame.time_s, there)
+        sights[key[0]].append(Sight(track, place, (patch, place.patch(other, frame)), frame.time_s, there))
+    return (max(tried, key=lambda sight: np.square(np.subtract(*sight.patches)).mean()) for tried in sights.values())
+
+
+def times_in(track: Track, count: int) -> list[float]:
+    """The starts of frames, evenly spread."""
+    frames = track.last_frame - track.first_frame + 1
+    return [track.start + (track.end - track.start) * (frames * (n + 1) // (count + 1)) / frames for n in range(count)]
 
 
 class Judge:
@@ -97,7 +122,7 @@ class Judge:
 
     def _judge_texted(self) -> None:
         masters = self._texted, self._textless
-        for sight in sights_of(joined(self._texted.result.tracks), *masters, self._alignment.runs):
+        for sight in sights_of(joined(self._texted.result.tracks), *masters, self._alignment.runs, TRIES):
             if sight.track.kind == "scene" and not sight.is_added(self._alignment.alike):
                 continue
             track = replace(sight.track, kind="caption") if sight.track.kind == "scene" else sight.track
@@ -110,23 +135,22 @@ class Judge:
 
     def _search_difference(self, scorer: Scorer) -> None:
         masters, known = (self._texted, self._textless), [*self._removed, *(trace.track for trace in self._traces)]
-        faint = FaintText(masters, (known, self._left), scorer)
-        coming = sorted(self._traces, key=lambda trace: -trace.start_s)
-        current: list[Trace] = []
-        for frames in pairs_of(*masters, self._alignment.runs):
-            time_s = frames[0].time_s + TIME_SLACK_S
-            while coming and coming[-1].start_s <= time_s:
-                current.append(coming.pop())
-            for trace in (current := [trace for trace in current if time_s < trace.end_s]):
-                trace.see(frames)
-            if counterpart_s(self._alignment.alike, time_s) is not None:
+        faint, runs = FaintText(masters, (known, self._left), scorer), self._alignment.runs
+        for frames in traced(pairs_of(*masters, runs), self._traces):
+            if counterpart_s(self._alignment.alike, frames[0].time_s + TIME_SLACK_S) is not None:
                 faint.see(frames)
         faint.flush()
-        for trace in self._traces:
+        found = [replace(track, id=n) for n, track in enumerate(faint.found[0], len(self._texted.result.tracks) + 1)]
+        sights = [s for s in sights_of(found, *masters, runs, TRIES) if likeness(*s.patches) < SAME_FROM]
+        traces = [Trace(sight.track, sight.place, sight.patches, masters, is_rough=True) for sight in sights]
+        self._removed += [track for track in found if track.id not in {trace.track.id for trace in traces}]
+        for trace in traces:
+            for frames in pairs_of(*masters, within(runs, trace.start_s, trace.end_s)):
+                trace.see(frames)
+        for trace in *self._traces, *traces:
             for track in (remains := list(trace.remains())):
                 self._add(track, self._left)
             self._removed += [] if remains else [trace.whole()]
-        self._removed += [replace(t, id=n) for n, t in enumerate(faint.found[0], len(masters[0].result.tracks) + 1)]
         for track in faint.found[1]:
             self._add(track, self._left)
 
@@ -134,6 +158,25 @@ class Judge:
         """One that the scan of the textless master may not have given."""
         if not any(covers(known, track) for known in (*self._left, *to)):
             to.append(replace(track, id=next(self._ids)))
+
+
+def traced(pairs: Iterator[tuple[Frame, Frame]], traces: list[Trace]) -> Iterator[tuple[Frame, Frame]]:
+    """Shows each pair of frames, as it passes, to the traces that last over it."""
+    coming = sorted(traces, key=lambda trace: -trace.start_s)
+    current: list[Trace] = []
+    for frames in pairs:
+        time_s = frames[0].time_s + TIME_SLACK_S
+        while coming and coming[-1].start_s <= time_s:
+            current.append(coming.pop())
+        for trace in (current := [trace for trace in current if time_s < trace.end_s]):
+            trace.see(frames)
+        yield frames
+
+
+def within(runs: list[Run], start_s: float, end_s: float) -> list[Run]:
+    return [
+        Run(max(r.start, start_s), min(r.end, end_s), r.offset) for r in runs if r.start < end_s and start_s < r.end
+    ]
 
 
 def moved(sight: Sight, to: Master) -> Track:

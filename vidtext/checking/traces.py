@@ -83,12 +83,18 @@ class Sample(NamedTuple):
 
 
 class Trace:
-    """A still text that the textless master lacks, at least in its best frame."""
+    """A still text that the textless master lacks, at least in its best frame. A rough one may be too long."""
 
     def __init__(
-        self, track: Track, place: Place, patches: tuple[Floats, Floats], masters: tuple[Master, Master]
+        self,
+        track: Track,
+        place: Place,
+        patches: tuple[Floats, Floats],
+        masters: tuple[Master, Master],
+        is_rough: bool = False,
     ) -> None:
         self.track, self._place, self._masters = track, place, masters
+        self._is_rough = is_rough
         texted, clean = patches
         self._difference = texted - clean
         # Without the ground, and without the straight edges that any picture may have.
@@ -97,11 +103,9 @@ class Trace:
         letters -= letters.mean(axis=1, keepdims=True)
         self._letters = letters - letters.mean(axis=0)
         self._enough = max(LEAST_LIKENESS, CHANCE_PX / math.sqrt(letters.size))
-        others = masters[0].tracks_at(place.box, track.start - LONGEST_FADE_S, track.end + LONGEST_FADE_S)
-        self.start_s = max(
-            [track.start - LONGEST_FADE_S, *(min(t.end, track.start) for t in others if t.start < track.start)]
-        )
-        self.end_s = min([track.end + LONGEST_FADE_S, *(max(t.start, track.end) for t in others if t.end > track.end)])
+        self.start_s, self.end_s = track.start - LONGEST_FADE_S, track.end + LONGEST_FADE_S
+        there = masters[0].tracks_at(place.box, self.start_s, self.end_s)
+        self._neighbours = [other for other in there if other.kind != "scene" and other.id != track.id]
         self._samples: list[Sample] = []
 
     def see(self, frames: tuple[Frame, Frame]) -> None:
@@ -114,11 +118,18 @@ class Trace:
     def whole(self) -> Track:
         """The track with all of its fades."""
         track = self.track
+        sure = [s.texted for s in self._samples if s.differs and track.start <= s.texted.start_s < track.end]
+        if self._is_rough and sure:
+            track = lasting(track, sure[0], sure[-1])
         before = [s for s in reversed(self._samples) if s.texted.start_s < track.start - 1e-4]
         after = [s for s in self._samples if s.texted.start_s > track.end - 1e-4]
-        first, last = ([s.texted for s in takewhile(lambda s: s.differs, side)] for side in (before, after))
+        first, last = ([s.texted for s in takewhile(self._is_own, side)] for side in (before, after))
         own = Shown(track.first_frame, track.start, track.end), Shown(track.last_frame, track.start, track.end)
         return lasting(track, [own[0], *first][-1], [own[1], *last][-1])
+
+    def _is_own(self, sample: Sample) -> bool:
+        """The next subtitle in its place can share its plate, or its first words."""
+        return sample.differs and not any(t.start <= sample.texted.start_s < t.end for t in self._neighbours)
 
     def remains(self) -> Iterator[Track]:
         """What the textless master has of it, in that master's times and places."""
