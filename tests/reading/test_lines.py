@@ -17,7 +17,7 @@ from vidtext.reading.samples import crop_around, fused
 from vidtext.reading.scripts import BY_NAME
 from vidtext.reading.spelling import respelt
 from vidtext.reading.transcribing import EVERYWHERE
-from vidtext.reading.voting import voted
+from vidtext.reading.voting import by_wholeness, voted
 
 FONT = ImageFont.truetype("/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf", 30)
 
@@ -84,6 +84,7 @@ def test_the_median_drops_a_passing_background():
 
 def test_readings_outvote_each_others_slips():
     assert voted([("the qu1ck fox", 1), ("the quick f0x", 1), ("thee quick fox.", 1)]) == "the quick fox"
+    assert voted(by_wholeness([("x", 0.96), ("x", 0.96), ("the quick fox", 0.7)])) == "the quick fox"
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,8 @@ class Gatherer:
         return jobs
 
     def name(self, number: int, kind: Kind) -> None:
-        self._tracks[number].kind = kind
+        if (track := self._tracks[number]).kind != kind:
+            track.kind, track.read = kind, {}  # its old kind may have been one that is not read
 
     def end(self, number: int, kind: Kind, lines: Iterable[int]) -> Job:
         own = [line for line in lines if line in self._lines]

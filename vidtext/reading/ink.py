@@ -35,7 +35,7 @@ def guesses_at(row: Row, scorer: Scorer) -> tuple[Box, Iterator[Floats]]:
 
 def guided(grey: Pixels, fill: Floats, box: Box) -> Iterator[Floats]:
     """The network knows letters from their ground, and the grey levels know their dots and thin strokes."""
-    letters = fill > 0.6
+    letters, as_given = fill > 0.6, grey
     near = cv2.dilate(letters.view(np.uint8), NEAR).view(bool)
     rim = cv2.dilate(letters.view(np.uint8), np.ones((7, 7), np.uint8)).view(bool) & (fill < 0.2)
     if letters.any() and rim.any():
@@ -45,11 +45,12 @@ def guided(grey: Pixels, fill: Floats, box: Box) -> Iterator[Floats]:
         yield np.clip(fill, 0, 1)
     yield unguided(grey, box)
     yield unguided(255 - grey, box)
+    yield unguided(as_given, box, darkest=3)  # white in a thin outline, on white
 
 
-def unguided(grey: Pixels, box: Box) -> Floats:
-    """What is lightest. Light ground shows between letters too, but it runs on out of the line."""
-    ink = between(grey, *np.percentile(grey[box.slices], (20, 97)).tolist())
+def unguided(grey: Pixels, box: Box, darkest: float = 20) -> Floats:
+    """What is lighter than the `darkest` per cent. Light ground is too, but it runs on out of the line."""
+    ink = between(grey, *np.percentile(grey[box.slices], (darkest, 97)).tolist())
     near = np.zeros(grey.shape, bool)
     near[box.grown(ink.shape[1], 0.25 * box.height).slices] = True
     return ink * patches_within(ink, near)

@@ -17,9 +17,10 @@ from vidtext.reading.samples import Crop, fused, is_column
 from vidtext.reading.scripts import HAN, LATIN, SCRIPTS, Script
 from vidtext.reading.spelling import is_square, parted, respelt
 from vidtext.reading.tesseract import Tesseract
-from vidtext.reading.voting import voted
+from vidtext.reading.voting import by_wholeness, voted
 
-UNSEEN_ODDS = 0.03  # of a script that the video has not shown yet, beside Latin and Han
+UNSEEN_ODDS = 0.08  # of a script that the video has not shown yet, beside Latin and Han
+TRUST = 0.7  # a power of the probe's chances, which are too sure of a line with a few foreign words in it
 MOST_ODDS = 20  # of one that it has
 LEGIBLE_FROM, LEGIBLE_TO_TESSERACT_FROM, SURE_TO_TESSERACT_FROM = 0.75, 0.6, 0.85
 WRITING_FROM = 0.9  # the probe's certainty of the script, for a line that could not be read
@@ -84,8 +85,10 @@ class LineReader:
     def script_of(self, seen: Seen) -> tuple[Script, float]:
         """And how sure that is."""
         others = np.maximum(self._evidence - seen.evidence, 0)
-        odds = (seen.chances[:-1] + 1e-12) * (self._odds + MOST_ODDS * others / (others.sum() + 1))
-        return self._scripts[int(odds.argmax())], float(odds.max() / odds.sum() * (1 - seen.chances[-1]))
+        odds = (seen.chances[:-1] + 1e-12) ** TRUST * (self._odds + MOST_ODDS * others / (others.sum() + 1))
+        return self._scripts[int(odds.argmax())], float(
+            odds.max() ** (1 / TRUST) / (odds ** (1 / TRUST)).sum() * (1 - seen.chances[-1])
+        )
 
     def read(self, seen: Seen) -> Line:
         script, certainty = self.script_of(seen)
@@ -123,9 +126,11 @@ class LineReader:
             for n, ink in enumerate(guesses):
                 is_raw = bool((n + turn) % 2)
                 text, confidence = tesseract.read(page(ink, PAGE_LINE_PX[is_raw]), is_raw)
-                if confidence >= SURE_TO_TESSERACT_FROM and text in dict(readings):
-                    return Line(text, confidence, script)
+                is_repeated = text in dict(readings)
                 readings += [(text, confidence)] * bool(text)
+                if is_repeated and by_wholeness(readings)[-1][1] >= SURE_TO_TESSERACT_FROM:
+                    return Line(text, confidence, script)
+        readings = by_wholeness(readings)
         confidence = max((confidence for _, confidence in readings), default=0)
         if confidence < LEGIBLE_TO_TESSERACT_FROM:
             return Line()

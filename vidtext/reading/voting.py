@@ -4,6 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+CREDIBLE_FROM = 0.4
+
+
+def by_wholeness(readings: Sequence[tuple[str, float]]) -> list[tuple[str, float]]:
+    """With less confidence in those that are short: one can be very sure of the few letters that it has."""
+    longest = max((len(text) for text, confidence in readings if confidence >= CREDIBLE_FROM), default=1)
+    return [(text, confidence * min(1, len(text) / (0.8 * longest))) for text, confidence in readings]
+
 
 def voted(readings: Sequence[tuple[str, float]]) -> str:
     """Each has a weight. All are lined up with the one that is most like the others."""
