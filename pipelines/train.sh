@@ -1,7 +1,7 @@
 #!/bin/sh
 # Makes the data and trains a model as the shipped one was: pipelines/train.sh CLONES STILLS OUT [options of vidtext train]
 # docs/model-card.md says what CLONES and STILLS hold. It uses a GPU if there is one. Run it again to resume.
-# SCALE multiplies the steps: 1 is an hour of one CPU core, and a GPU can afford 20.
+# SCALE multiplies the steps: 1 is 75 minutes of one CPU core, and a GPU can afford 20.
 set -eu
 clones=$1 stills=$2 out=$3
 shift 3
@@ -24,5 +24,11 @@ while read -r part steps rate; do
             --out "$out/$round.safetensors" "$@" </dev/null
     model=$out/$round.safetensors
 done <<ROUNDS
+finder 3700 0.001
+verifier 3100 0.002
+finder 5000 0.0006
+finder 2000 0.00035
+verifier 10800 0.0015
+letters 4600 0.004
 ROUNDS
 python -m vidtext eval "$out/footage/validation.jsonl" --model "$model" --out "$out/validation.json"

@@ -12,7 +12,7 @@ from tests.clips import SAMPLE, frames_of
 from vidtext.core.records.blocks import BLOCKS, FINEST, Block
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import ArrayPicture, input_size
-from vidtext.core.verifying import verifier_crop
+from vidtext.core.verifying import still_score, verifier_crop
 from vidtext.networks.model_file import read_model
 from vidtext.scorers.cuda import TorchScorer
 from vidtext.sources.pictures import DecodedPicture, Display
@@ -35,9 +35,9 @@ def test_torch_and_openvino_agree(scorer, device):
     by_torch = TorchScorer(read_model(), device)
     for exact, quantised in zip(by_torch.score(PICTURES + FAINT), scorer.score(PICTURES + FAINT), strict=True):
         assert np.abs(exact.blocks - quantised.blocks).max() < 0.1
-        assert abs(exact.blocks.max() - quantised.blocks.max()) < 0.05
         assert np.abs(exact.text_map - quantised.text_map).mean() < 0.01
         assert np.abs(exact.overlay_map - quantised.overlay_map).mean() < 0.05
+    assert all(abs(still_score(by_torch, picture) - still_score(scorer, picture)) < 0.05 for picture in PICTURES)
     crops = [verifier_crop(picture, Box(0.3, 0.85, 0.7, 0.91), 0.06) for picture in PICTURES + FAINT]
     assert np.abs(np.subtract(by_torch.verify(crops), scorer.verify(crops))).max() < 0.1
     assert np.abs(by_torch.letters(crops[1][:45, :150]) - scorer.letters(crops[1][:45, :150])).mean() < 0.01

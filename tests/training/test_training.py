@@ -7,11 +7,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 import vidtext
 from samples.make import Cue, draw_frame
-from tests.clips import FRAMES, frames_of
+from tests.clips import FRAMES, ROOT, frames_of
 from vidtext.core.records.blocks import BLOCKS
 from vidtext.core.verifying import still_score
 from vidtext.datasets import read_examples
 from vidtext.datasets.examples import Example
+from vidtext.networks.model_file import read_model
 from vidtext.networks.mspnet import MSPNet
 from vidtext.training import fitting
 from vidtext.training.canvas import Canvas, corners
@@ -84,8 +85,17 @@ def test_training_from_scratch_writes_a_model_that_scans(vidtext_cli, manifest, 
     done = vidtext_cli("train", manifest, "--out", tmp_path / "new.onnx", "--steps", 2, "--batch-size", 2)
     assert done.returncode == 0, done.stderr
     scorer = vidtext.open_scorer(tmp_path / "new.onnx")
-    assert vidtext.scan(clip, scorer=scorer).model.name == "new" and scorer.model.has_verifier
+    assert vidtext.scan(clip, scorer=scorer).model.name == "new"
     assert scorer.letters(np.zeros((20, 50, 3), np.uint8)).shape == (2, 20, 50)
+
+
+def test_an_older_model_can_be_given_a_verifier(vidtext_cli, manifest, tmp_path):
+    older, out = ROOT / "tests/stored/model-0.2.0.safetensors", tmp_path / "more.safetensors"
+    done = vidtext_cli("train", manifest, "--start", older, "--part", "verifier", "--steps", 2, "--out", out)
+    assert done.returncode == 0, done.stderr
+    model = read_model(out)
+    assert model.info.has_verifier and model.graphs["finder"] == read_model(older).graphs["finder"]
+    assert model.info.candidate_threshold < model.info.threshold and model.weights["verifier.memory.is_text"].any()
 
 
 @pytest.mark.parametrize(("capability", "used"), [((7, 5), False), ((8, 0), True)])

@@ -19,7 +19,7 @@ class Schedule(NamedTuple):
     learning_rate: float
 
 
-FINE_TUNING, FROM_SCRATCH = Schedule(300, 8, 1e-4), Schedule(30_000, 32, 3e-3)
+FINE_TUNING, FROM_SCRATCH = Schedule(300, 8, 3e-4), Schedule(30_000, 32, 3e-3)
 PAPER_SCHEDULES = {
     "mspnet-vgg16": Schedule(150_000, 1, 1e-6),
     "cnn-coding": Schedule(40_000, 128, 5e-4),
@@ -48,7 +48,7 @@ def train(
     steps: Annotated[int | None, typer.Option(min=1, help="Default: 30000, or 300 to fine-tune.")] = None,
     minutes: Annotated[float | None, typer.Option(min=0.01, help="Fit the schedule into this time.")] = None,
     batch_size: Annotated[int | None, typer.Option(min=1, help="Default: 32, or 8 to fine-tune.")] = None,
-    learning_rate: Annotated[float | None, typer.Option(min=0, help="Default: 0.003, or 0.0001 to fine-tune.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(min=0, help="Default: 0.003, or 0.0003 to fine-tune.")] = None,
     replay: Annotated[int, typer.Option(min=0, help="Earlier frames to reuse per new one. For a large GPU.")] = 0,
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
     fonts: Annotated[list[Path] | None, typer.Option(help="A folder of fonts. Default: the system's.")] = None,

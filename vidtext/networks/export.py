@@ -19,6 +19,7 @@ from torch import nn
 from vidtext.core.records.frames import Pixels
 from vidtext.networks.model_file import GRAPH_KEYS, ModelFile
 from vidtext.networks.mspnet import Scoring
+from vidtext.networks.verifier import Verifier
 
 KERNEL_LEVELS = 64  # on either side of zero
 
@@ -59,7 +60,9 @@ def graph_of(network: nn.Module, pictures: Sequence[Pixels]) -> bytes:
             exact,
             input_names=["pictures"],
             output_names=list(scoring(example)),
-            dynamic_shapes=({1: torch.export.Dim.DYNAMIC, 2: torch.export.Dim.DYNAMIC},),
+            dynamic_shapes=None
+            if isinstance(network, Verifier)
+            else (dict.fromkeys([1, 2], torch.export.Dim.DYNAMIC),),
             external_data=False,
             verbose=False,
         )

@@ -32,7 +32,7 @@ class Memory(nn.Module):
 
 
 class Verifier(nn.Module):
-    """Takes (N, H, W, 3) uint8 crops, and gives two logits for each. Its backbone is the start of the first stage's."""
+    """Takes (N, 48, 192, 3) uint8 crops, and gives two logits for each. Its backbone is the start of the finder's."""
 
     def __init__(self, hidden: int = 64) -> None:
         super().__init__()
@@ -42,8 +42,10 @@ class Verifier(nn.Module):
         self.memory = Memory(width)
 
     def features(self, crops: Tensor) -> Tensor:
-        stages = self.backbone(as_floats(crops, self))[1:]
-        return torch.cat([pooled for stage in stages for pooled in (stage.mean((2, 3)), stage.amax((2, 3)))], 1)
+        """The middle is pooled by itself too, since a short line has other things beside it."""
+        _, fine, coarse = self.backbone(as_floats(crops, self))
+        line, whole = fine[:, :, 1], coarse.mean(2)
+        return torch.cat([line.mean(2), line[..., 4:8].amax(2), whole.mean(2), whole[..., 2:4].mean(2)], 1)
 
     def forward(self, crops: Tensor) -> Tensor:
         logits: Tensor = self.head(self.features(crops))

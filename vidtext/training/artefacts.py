@@ -24,6 +24,15 @@ def recolour(rng: Random, picture: Pixels) -> Pixels:
     return cv2.bitwise_not(picture) if rng.random() < 0.04 else picture
 
 
+def swap_light_for_hue(rng: Random, picture: Pixels) -> Pixels:
+    """What differed in brightness now differs in hue alone, as red text on grey does."""
+    hue = np.array(rng.choice([(1, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 0, 1), (1, 0.5, 0)]))
+    axis = rng.choice([-1, 1]) * (hue - LUMA @ hue) / np.abs(hue - LUMA @ hue).max()
+    matrix = np.outer(axis, LUMA) + 0.5 * (np.eye(3) - LUMA)
+    offset = rng.uniform(70, 150) + rng.uniform(-30, 30) * np.arange(-1, 2) - matrix @ cv2.mean(picture)[:3]
+    return cv2.transform(picture, np.column_stack([matrix, offset]))
+
+
 def through_h264(picture: Pixels, quantiser: int) -> Pixels:
     """Its deblocking smears where JPEG would ring."""
     encoder, decoder = av.CodecContext.create("libx264", "w"), av.CodecContext.create("h264", "r")
@@ -40,7 +49,10 @@ def through_h264(picture: Pixels, quantiser: int) -> Pixels:
 def degrade(rng: Random, canvas: Canvas) -> None:
     picture = canvas.picture
     height, width = picture.shape[:2]
-    if rng.random() < 0.15:  # dim, or washed out
+    if rng.random() < 0.08:
+        picture = swap_light_for_hue(rng, picture)
+        canvas.forget_lines_under(1.5 * LEGIBLE_HEIGHT)  # codecs halve hue's resolution
+    elif rng.random() < 0.15:  # dim, or washed out
         gain = rng.uniform(0.4, 0.9)
         picture = cv2.convertScaleAbs(picture, alpha=gain, beta=rng.choice([0, rng.random()]) * 255 * (1 - gain))
     optics = rng.random()

@@ -12,13 +12,12 @@ from vidtext.core.records.blocks import Floats
 from vidtext.core.records.frames import Pixels, resize
 from vidtext.core.records.scoring import CROP_SIZE, LETTERS_LINE_PX
 from vidtext.datasets.examples import Example
-from vidtext.errors import DataError
-from vidtext.training.artefacts import degrade, recolour
+from vidtext.training.artefacts import degrade, recolour, swap_light_for_hue
 from vidtext.training.canvas import Canvas, log_uniform
 from vidtext.training.fonts import Fonts
 from vidtext.training.mining import PATCH_SIZE, Patch
 from vidtext.training.samples import photo
-from vidtext.training.synthetic import add_words, backdrop
+from vidtext.training.synthetic import add_lookalike, add_words, backdrop
 
 SMOOTHING = 0.005  # labels have slips
 LETTERS_SIZE = 160, 64
@@ -35,8 +34,6 @@ class VerifierCrops(Dataset[tuple[Pixels, Floats, Floats]]):
     def __init__(self, groups: Sequence[Sequence[Patch]], seed: int) -> None:
         kinds = [[patch for patch in group if patch.is_text is kind] for group in groups for kind in (True, False)]
         self._kinds, self._seed = [kind for kind in kinds if kind], seed
-        if not self._kinds:
-            raise DataError("the first stage finds no lines at all, so the verifier has nothing to learn from")
         self._odds = [list(accumulate(0.25 + abs(p.score - bool(p.is_text)) for p in kind)) for kind in self._kinds]
 
     def patch(self, number: int) -> Patch:
@@ -64,7 +61,9 @@ def view_of(rng: Random, patch: Patch, gently: bool = False) -> tuple[Pixels, bo
     centre = np.divide(PATCH_SIZE, 2) + np.array([rng.uniform(-14, 14), rng.gauss(0, 2.5)])
     warp = np.column_stack([linear, np.divide(CROP_SIZE, 2) - linear @ centre])
     crop = cv2.warpAffine(patch.pixels(), warp, CROP_SIZE, borderMode=cv2.BORDER_REPLICATE)
-    if chance(0.6):
+    if chance(0.08):
+        crop = swap_light_for_hue(rng, crop)
+    elif chance(0.6):
         crop = recolour(rng, crop)
     if chance(0.2):
         scale = rng.uniform(0.33, 0.7)
@@ -97,6 +96,8 @@ class LetterCrops(Dataset[tuple[Pixels, Floats]]):
             ground = backdrop(rng, (width, height))
         canvas = Canvas(ground, GROUND_SHORT_SIDE_PX, weight=1)
         canvas.letters = np.zeros((2, height, width), np.uint8)
+        if rng.random() < 0.3:
+            add_lookalike(rng, canvas, self._fonts)
         em_px = LETTERS_LINE_PX * log_uniform(rng, 0.65, 1.7) / zoom
         add_words(rng, canvas, self._fonts, em_px, in_scene=rng.random() < 0.08)
         degrade(rng, canvas)

@@ -2,7 +2,7 @@
 
 import math
 from random import Random
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from vidtext.core.records.frames import Pixels, resize
 from vidtext.training.canvas import Canvas, corners, log_uniform
 
 Colour = tuple[float, float, float]
+Look = Literal["scene", "overlay", "subtitle"]
 LUMA = np.array([0.299, 0.587, 0.114])
 MADE_OVERLAY, MADE_SCENE = 0.3, -0.15  # as origins: real text is trusted more, and a made sign is a poor likeness
 VISIBLE_CONTRAST = 12  # grey levels between the ink and its surroundings, below which no label is given
@@ -81,10 +82,10 @@ def placement(rng: Random, canvas: Canvas, width: int, height: int, scale: float
     return np.asarray(quad + centre, np.float32)
 
 
-def layers(rng: Random, ink: Pixels, em_px: float, behind: Colour, in_scene: bool) -> list[Layer]:
+def layers(rng: Random, ink: Pixels, em_px: float, behind: Colour, look: Look) -> list[Layer]:
     """Back to front. The last is the ink."""
-    stack = []
-    if rng.random() < (0.45 if in_scene else 0.28):
+    stack, in_scene = [], look == "scene"
+    if rng.random() < {"scene": 0.45, "overlay": 0.28, "subtitle": 0.05}[look]:
         plate = np.zeros_like(ink)
         x, y = (int(rng.uniform(0, 0.5) * em_px) for _ in range(2))
         plate[y : ink.shape[0] - y, x : ink.shape[1] - x] = 255
@@ -96,16 +97,18 @@ def layers(rng: Random, ink: Pixels, em_px: float, behind: Colour, in_scene: boo
         "shadow": (10, 14),
         "glow": (3, 5),
         "faint": (12, 15),
-        "hue": (5, 7),
+        "hue": (6, 10),
         "plain": (62, 27),
     }
     [style] = rng.choices(list(styles), [shares[not in_scene] for shares in styles.values()])
-    colour = light if rng.random() < 0.6 else any_colour(rng)
+    colour = light if rng.random() < 0.55 else any_colour(rng)
+    if look == "subtitle":
+        style, colour = rng.choice(["outline", "outline", "outline", "shadow"]), light
     match style:
         case "outline":
             radius = max(1, round(em_px * rng.uniform(0.03, 0.12)))
             rim = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
-            if rng.random() < 0.08:  # hollow
+            if rng.random() < 0.05:  # hollow
                 return [*stack, Layer(cv2.subtract(rim, ink), colour_against(rng, behind, 60), rng.uniform(0.5, 1))]
             stack.append(Layer(rim, colour_against(rng, colour, 110), rng.uniform(0.7, 1)))
         case "shadow":
@@ -128,11 +131,9 @@ def layers(rng: Random, ink: Pixels, em_px: float, behind: Colour, in_scene: boo
     return [*stack, Layer(ink, colour, 1)]
 
 
-def paint(
-    rng: Random, canvas: Canvas, ink: Pixels, em_px: float, scale: float, rows: list[Floats], in_scene: bool
-) -> None:
+def paint(rng: Random, canvas: Canvas, ink: Pixels, em_px: float, scale: float, rows: list[Floats], look: Look) -> None:
     """Paint `ink`, `scale` times its size, at a free place, and label its `rows` as text."""
-    pad = math.ceil(0.6 * em_px)
+    in_scene, pad = look == "scene", math.ceil(0.6 * em_px)
     ink = cv2.copyMakeBorder(ink, pad, pad, pad, pad, cv2.BORDER_CONSTANT)
     quad = placement(rng, canvas, ink.shape[1], ink.shape[0], scale, in_scene)
     (x0, y0), (x1, y1) = np.clip([quad.min(axis=0), quad.max(axis=0) + 1], 0, canvas.size).astype(int)
@@ -156,7 +157,7 @@ def paint(
     from_small = warp @ np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
 
     painted, shapes = area, []
-    stack = layers(rng, ink, em_px, (red, green, blue), in_scene)
+    stack = layers(rng, ink, em_px, (red, green, blue), look)
     fade = rng.uniform(0.12, 0.7) if not in_scene and rng.random() < 0.1 else 1
     for mask, colour, opacity, is_plate in stack:
         shape = cv2.warpPerspective(resize(mask, small), from_small, size)

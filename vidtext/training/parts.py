@@ -78,6 +78,9 @@ def train_verifier(model: ModelFile, lessons: Lessons) -> ModelFile:
     frames = (samples[-1 - n] for n in range(min(MOST_FRAMES_MINED, recipe.steps * lessons.recipe.batch_size)))
     mined = mine_examples(scorer, lessons.examples).patches, mine_samples(scorer, frames)
     groups = [[patch for patch in group if patch.is_text is not None] for group in mined]
+    if not any(groups):
+        log.warning("the finder gives no lines yet, so no verifier is trained: it needs more steps")
+        return model
     crops, run = VerifierCrops(groups, recipe.seed), VerifierRun(network.train(), recipe, torch.device(lessons.device))
     fit(run, crops, lessons.checkpoint("verifier"))
     verifier = cast(Verifier, run.average.cpu())

@@ -18,7 +18,7 @@ from vidtext.datasets.examples import Example
 from vidtext.training.artefacts import degrade, recolour
 from vidtext.training.canvas import Canvas, Sample, log_uniform
 from vidtext.training.fonts import Fonts
-from vidtext.training.synthetic import add_lookalike, add_text, backdrop
+from vidtext.training.synthetic import add_lookalike, add_short_subtitle, add_text, add_words, backdrop
 
 # Labellers of text photos skip some of the text, so their background is trusted less than a text-free photo's.
 BESIDE_TEXT_WEIGHT = 0.3
@@ -52,15 +52,19 @@ class Samples(Dataset[Sample]):
         canvas = Canvas(np.zeros((*self._size[::-1], 3), np.uint8), self._short_side_px, weight=1)
         for x, y, width, height in tiles(rng, self._size):
             canvas.paste(self._tile(rng, (width, height)), x, y)
+        if rng.random() < 0.2:  # first, while there may be room for it
+            add_words(rng, canvas, self._fonts, log_uniform(rng, 0.3, 1.1) * self._short_side_px, rng.random() < 0.5)
         for _ in range(rng.choice([0, 0, 1, 1, 2])):
             add_lookalike(rng, canvas, self._fonts)
-        for _ in range(rng.choice([0, 0, 1, 2, 4, 6, 10])):
+        for _ in range(rng.choice([0, 0, 1, 3, 5, 8, 12])):
             add_text(rng, canvas, self._fonts)
+        for _ in range(rng.choice([0, 1, 3, 6])):
+            add_short_subtitle(rng, canvas, self._fonts)
         degrade(rng, canvas)
         return canvas.sample()
 
     def _tile(self, rng: Random, size: Size) -> Canvas:
-        if rng.random() < 0.04:
+        if rng.random() < 0.06:
             return Canvas(backdrop(rng, size), self._short_side_px, weight=1)
         if self._mistakes and rng.random() < MISTAKES_SHARE:
             example, centre = rng.choice(self._mistakes)
@@ -79,9 +83,9 @@ def tiles(rng: Random, size: Size) -> list[tuple[int, int, int, int]]:
     if layout < 0.08:
         x, y = rng.choice([(share(width, 0.08, 0.3), 0), (0, share(height, 0.05, 0.15))])
         return [(x, y, width - 2 * x, height - 2 * y)]
-    if layout < 0.3:
+    if layout < 0.4:
         return [(0, 0, width, height)]
-    if layout < 0.7:
+    if layout < 0.75:
         return [(0, 0, x, height), (x, 0, width - x, height)]
     y = share(height, 0.4, 0.6)
     return [(0, 0, x, y), (x, 0, width - x, y), (0, y, x, height - y), (x, y, width - x, height - y)]

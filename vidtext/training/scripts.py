@@ -52,6 +52,7 @@ SCRIPTS = (
     CHINESE,
     JAPANESE,
     KOREAN,
+    Script("accented Latin", 5, "nnttchhlmdđbgsšłçñk", "áàảãạăâấầậéèêếệëíìïiióòôốộơờöúùüưữý"),
     Script("Cyrillic", 4, "ннттссррввллккммддппгзбчйхжшцщф", "оооееааииуяыью"),
     Script("Greek", 1, "ττννσσρπκμλγδθχφβξζψ", "ααοοιιεηυω"),
     Script("Arabic", 4, span(0x628, 0x63A) + span(0x641, 0x647) * 3, "اااويي"),

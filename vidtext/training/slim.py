@@ -75,4 +75,6 @@ class LettersRun(AveragedRun):
         crops, letters = batch
         with mixed_precision(self.device):
             logits = self.network(crops).float()
-        return 4 * F.binary_cross_entropy_with_logits(logits, letters)
+        # Dots and accents have few pixels, and a reader needs them all.
+        alone = letters * (1 - 2.5 * F.avg_pool2d(letters, 7, 1, 3)).clamp(min=0)
+        return 4 * F.binary_cross_entropy_with_logits(logits, letters, 1 + 4 * alone)

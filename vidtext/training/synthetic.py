@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 
 from vidtext.core.records.blocks import Floats
-from vidtext.core.records.frames import Pixels, Size
+from vidtext.core.records.frames import Pixels, Size, resize
 from vidtext.training.canvas import Canvas, corners, log_uniform
 from vidtext.training.fonts import Fonts, draw_row
 from vidtext.training.painting import any_colour, paint, smooth_noise
 from vidtext.training.scripts import CHINESE, DIGITS, ICONS, JAPANESE, KOREAN, LATIN, LONE_LETTERS, phrase
 
 FONT_SIZES_PX = (22, 32, 48, 72)
-BARE_STROKES = {LATIN: "II1", CHINESE: "一二十"}  # whole captions, that anywhere else would be mere shapes
+BARE_STROKES = {LATIN: "IIIA1??", CHINESE: "一一一二十？"}  # whole captions, that anywhere else would be mere shapes
 
 
 def spaced(glyphs: list[Pixels], gap_px: int) -> Pixels:
@@ -47,10 +47,21 @@ def arched(ink: Pixels, rise_px: int) -> tuple[Pixels, list[Floats]]:
 
 
 def add_text(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
-    """Of any size, from fine print to a letter that fills the picture."""
-    low, high = rng.choices([(0.01, 0.02), (0.02, 0.04), (0.04, 0.1), (0.1, 0.35), (0.3, 1.1)], [9, 37, 40, 10, 4])[0]
+    low, high = rng.choices([(0.01, 0.02), (0.02, 0.04), (0.04, 0.1), (0.1, 0.35)], [8, 38, 42, 12])[0]
     em_px = log_uniform(rng, low, high) * canvas.short_side_px
     add_words(rng, canvas, fonts, em_px, in_scene=high > 0.02 and rng.random() < 0.38)
+
+
+def add_short_subtitle(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
+    """A word or a sign. Its outline is all that tells a bare stroke from a mere shape."""
+    script, size_px = rng.choice([LATIN, CHINESE if fonts.can_write(CHINESE) else LATIN, fonts.pick_script(rng)]), 32
+    text = script.word(rng)[: rng.choice([1, 2, 2, 3])].capitalize() + rng.choice(["", "", "?", "!", ".", "..."])
+    if script in BARE_STROKES and rng.random() < 0.3:
+        text = rng.choice(BARE_STROKES[script])
+    ink = draw_row(text, fonts.pick(rng, script), size_px)
+    sides = np.maximum(ink.shape[::-1], 0.65 * size_px)  # or it would pass for a line too thin to read
+    scale = log_uniform(rng, 0.038, 0.09) * canvas.short_side_px / size_px
+    paint(rng, canvas, ink, size_px, scale, [corners(*(ink.shape[::-1] - sides) / 2, *sides)], "subtitle")
 
 
 def add_words(rng: Random, canvas: Canvas, fonts: Fonts, em_px: float, in_scene: bool) -> None:
@@ -60,17 +71,16 @@ def add_words(rng: Random, canvas: Canvas, fonts: Fonts, em_px: float, in_scene:
     font = fonts.pick(rng, script)
     words = max(1, min(rng.choice([1, 1, 1, 2, 2, 3, 5, 8, 12][5 * (share < 0.02) :]), int(canvas.size[0] / em_px / 3)))
     text, layout = phrase(rng, script, words), rng.random()
-    if layout > 0.985 and not in_scene and 0.04 < share < 0.12 and script in BARE_STROKES:
-        ink, rows = stacked([draw_row(rng.choice(BARE_STROKES[script]), font, size_px)], 0, 0)
-        rows = [corners(0, (ink.shape[0] - 0.75 * size_px) / 2, ink.shape[1], 0.75 * size_px)]
-    elif share > 0.3 and script in (LATIN, DIGITS) and rng.random() < 0.6:
+    if share > 0.3 and script in (LATIN, DIGITS) and rng.random() < 0.4:
         ink, rows = stacked([draw_row(rng.choice(LONE_LETTERS), font, size_px)], 0, 0)
     elif layout < 0.06 and script in (LATIN, DIGITS):
         letters = [draw_row(letter, font, size_px) for letter in text.upper()[:12]]
         ink, rows = stacked([spaced(letters, int(size_px * rng.uniform(0.2, 0.8)))], 0, 0)
-    elif layout < 0.1 and script in (CHINESE, JAPANESE, KOREAN):
-        ink, _ = stacked([draw_row(letter, font, size_px) for letter in text[:7]], size_px // 6, 0.5)
-        rows = [corners(0, 0, ink.shape[1], ink.shape[0])]
+    elif layout < 0.25 and share < 0.12 and script in (CHINESE, JAPANESE, KOREAN):
+        texts = [script.line(rng, 3).replace(" ", "")[: rng.randint(3, 10)] for _ in range(rng.choice([1, 2, 2, 3]))]
+        columns = [stacked([draw_row(letter, font, size_px) for letter in t], size_px // 7, 0.5)[0].T for t in texts]
+        ink, rows = stacked(columns, int(size_px * rng.uniform(0.25, 0.8)), 0)
+        ink, rows = np.ascontiguousarray(ink.T), [np.ascontiguousarray(row[::-1, ::-1]) for row in rows]
     elif layout > 0.9 and len(text) > 4 and (in_scene or layout > 0.99):
         ink, rows = arched(draw_row(text, font, size_px), int(size_px * rng.uniform(-1.2, 1.2)))
     else:
@@ -81,7 +91,7 @@ def add_words(rng: Random, canvas: Canvas, fonts: Fonts, em_px: float, in_scene:
         ink, rows = stacked(drawn, int(size_px * log_uniform(rng, 0.1, 0.6)), rng.choice([0, 0.5]))
     if size_px >= 32 and rng.random() < 0.12:
         ink = cv2.dilate(ink, np.ones((size_px // 14,) * 2, np.uint8))
-    paint(rng, canvas, ink, size_px, em_px / size_px, rows, in_scene)
+    paint(rng, canvas, ink, size_px, em_px / size_px, rows, "scene" if in_scene else "overlay")
 
 
 def shape(rng: Random, side_px: int) -> Pixels:
@@ -103,11 +113,30 @@ def shape(rng: Random, side_px: int) -> Pixels:
     return ink
 
 
+def ornament(rng: Random, side_px: int) -> Pixels:
+    """One repeat of a border: a fret, a scroll or a chain's link."""
+    ink, steps = np.zeros((2 * side_px, 2 * side_px), np.uint8), rng.randint(3, 9)
+    if rng.random() < 0.4:
+        x, y = (np.repeat([rng.randrange(5) for _ in range(steps)], 2) for _ in range(2))
+        points = np.column_stack([x[1:], y[:-1]]) / 4
+    else:
+        turns = np.linspace(0, rng.uniform(3, 13), 40 if rng.random() < 0.7 else steps) + rng.uniform(0, 7)
+        points = 0.5 + np.linspace(0.5, rng.uniform(0, 0.5), len(turns))[:, None] * np.c_[np.cos(turns), np.sin(turns)]
+    cv2.polylines(ink, [(3 + points * (2 * side_px - 7)).astype(np.int32)], False, 255, rng.randint(2, 6), cv2.LINE_AA)
+    if rng.random() < 0.4:
+        ink = np.hstack([ink, ink[:: rng.choice([1, -1]), ::-1]])
+    return resize(ink, (round(ink.shape[1] * rng.uniform(0.3, 0.6)), side_px))
+
+
 def add_lookalike(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
-    """Rows of repeated or mixed shapes, icons, scribbles, sparkles, and caption bars with nothing on them."""
+    """Rows of repeated or mixed shapes, ornament, icons, scribbles, sparkles, and caption bars with nothing on them."""
     side_px, kind = 22, rng.random()
     count, gap_px = rng.choice([1, 1, 2, 3, 4, 6, 9, 14]), rng.randint(2, 16)
-    if kind < 0.2 and fonts.can_write(ICONS):
+    if rng.random() < 0.3:
+        row = spaced([ornament(rng, side_px)] * rng.randint(5, 20), rng.choice([1, 1, 3]))
+        row[-2:] |= 255 * (rng.random() < 0.4)
+        ink, _ = stacked([row] * rng.choice([1, 1, 1, 3]), gap_px, 0)
+    elif kind < 0.2 and fonts.can_write(ICONS):
         font = fonts.pick(rng, ICONS)
         icons = [draw_row(rng.choice(ICONS.onsets), font, side_px) for _ in range(rng.choice([1, min(count, 5)]))]
         ink = spaced((icons * count)[:count], gap_px)
@@ -135,7 +164,9 @@ def add_lookalike(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
         ink = np.full((side_px, side_px * rng.randint(2, 16)), 255, np.uint8)
     # Any smaller, and nothing could tell them from small text.
     scale = log_uniform(rng, 0.03, 0.2) * canvas.short_side_px / side_px
-    paint(rng, canvas, ink, side_px, scale, [], in_scene=rng.random() < 0.7)  # a crisp overlay is mostly text
+    paint(
+        rng, canvas, ink, side_px, scale, [], "scene" if rng.random() < 0.7 else "overlay"
+    )  # a crisp overlay is mostly text
 
 
 def backdrop(rng: Random, size: Size) -> Pixels:
