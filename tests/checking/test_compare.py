@@ -94,6 +94,10 @@ def test_another_programme(texted, vidtext_cli, ffmpeg, tmp_path):
     assert done.returncode == 1 and "not the same programme" in done.stderr and not (tmp_path / "d.json").exists()
 
 
+def test_a_master_that_is_cut_short_is_not_matched_twice(texted, ffmpeg):
+    assert line_up(str(texted), str(ffmpeg("a.mp4", "-t 0.8", texted)), None).runs == [Run(0, 0.8, 0)]
+
+
 def test_a_break_of_another_length():
     def outline(*parts):
         frames = (vidtext.Frame.from_rgb(pixels, n, n / 25, 0.04) for n, pixels in enumerate(np.concatenate(parts)))

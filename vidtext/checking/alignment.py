@@ -118,7 +118,11 @@ class Fit:
 
     def improve(self, shortest: int) -> bool:
         """Gives another shift to the stretches that it suits clearly better, as after a break of another length."""
+        taken, here = np.ones(len(self._second), np.float32), self.inside(self.shifts)
+        np.minimum.at(taken, (self._steps + self.shifts)[here], self.costs[here])
         tried = {shift: self._costs_at(shift) for shift in self._likely_shifts(self.costs**2)}
+        for shift, costs in tried.items():  # a step of the second stays with the step that it is most like
+            costs[costs > taken.take(self._steps + shift, mode="clip") + LEAST_GAIN / 3] = 1
         shift, better = max(
             ((shift, stretches(self.costs - costs - LEAST_GAIN, shortest)) for shift, costs in tried.items()),
             key=lambda found: (self.costs - tried[found[0]])[found[1]].sum(),

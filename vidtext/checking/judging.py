@@ -102,7 +102,7 @@ class Judge:
         lists = {
             "removed": self._removed,
             "left": [track for track in self._left if track not in leader],
-            "doubtful": self._doubtful,
+            "doubtful": [track for track in self._doubtful if not any(covers(left, track) for left in self._left)],
             "leader": leader,
             "unmatched": [
                 t for t in tracks if t.kind != "scene" and counterpart_s(self._alignment.runs, t.best_time) is None
