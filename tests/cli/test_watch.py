@@ -68,7 +68,7 @@ def test_every_sink_gets_the_events_and_a_signal_closes_them(camera, tmp_path, n
             errors = process.stderr.read()
     events = [json.loads(line) for line in lines]
     assert (process.returncode, errors) == (0, "")
-    assert [e["interrupted"] for e in events if e["event"] == "text_end"] == [True]
+    assert [e["interrupted"] for e in events if e["event"] == "text_end" and e["id"] == events[1]["id"]] == [True]
     assert posted == [event | {"auth": "Basic YTpi"} for event in events]
     assert cv2.imread(events[1]["snapshot"]).shape == (360, 640, 3)
     values = {family.name: family.samples[0].value for family in text_string_to_metric_families(metrics)}

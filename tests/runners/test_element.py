@@ -241,7 +241,8 @@ def test_new_caps_interrupt(ffmpeg):
     channel = ROOT / "samples" / "channel.mp4"
     large, small = ffmpeg("a.mp4", "-t 1", channel), ffmpeg("b.mp4", "-t 1 -vf scale=480:270", channel)
     notices, error = play(f"{decoded(large)} ! c. {decoded(small)} ! c. concat name=c ! vidtext overlay=true")
-    assert error is None and [n.interrupted for n in notices if n.event == "text_end"] == [True, False]
+    ends = [n.interrupted for n in notices if n.event == "text_end"]
+    assert error is None and ends == [True, True, False, False]  # the logo's segment, and the title's inside it
 
 
 def test_holding_buffers_is_reported_as_latency():

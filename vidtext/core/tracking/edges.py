@@ -13,10 +13,11 @@ from vidtext.core.records.looks import Edge, Look
 from vidtext.core.tracking import parameters as p
 from vidtext.core.tracking.comparer import Likeness, length
 from vidtext.core.tracking.line import Followed
+from vidtext.core.tracking.motion import Shift
 from vidtext.core.tracking.step import Step, View
 
 
-def date_arrival(line: Followed, arrival: Step, looks: Sequence[Look]) -> None:
+def date_arrival(line: Followed, arrival: Step, looks: Sequence[Look], is_in_a_flow: bool) -> None:
     """Back through the looks in which its letters were already there, or else to the frame that brought them."""
     coming = arrival
     for look in () if line.is_in_motion else reversed(looks):
@@ -30,27 +31,30 @@ def date_arrival(line: Followed, arrival: Step, looks: Sequence[Look]) -> None:
         line.came = "before"
         return
     if line.begin == arrival.after.at:
-        line.begin = edge_of(line.first, arrival, has_come=True, is_still=line.has_crisp_edges)
+        is_crisp = not (line.is_scenery or (line.is_in_motion and is_in_a_flow))
+        line.begin = edge_of(line.first, arrival, has_come=True, is_crisp=is_crisp, velocity=line.velocity)
     line.came = "at a cut" if coming.is_cut else "alone"
 
 
-def edge_of(view: View, step: Step, *, has_come: bool, is_still: bool) -> Edge:
+def edge_of(view: View, step: Step, *, has_come: bool, is_crisp: bool, velocity: Shift = 0) -> Edge:
     """Of a line that is in one of the step's two looks and not in the other."""
-    frames = step.frames
-    if len(frames) == 1 or not (is_still or step.is_cut):  # it drifted out of sight, on no frame in particular
+
+    def likeness(other: Look | Frame, time_s: float) -> Likeness:
+        return step.compare(view, other, velocity * (time_s - view.look.at.time_s))
+
+    def is_past_the_edge(frame: Frame) -> bool:
+        now = likeness(frame, frame.time_s)
+        return (length(telling * now.same) > length(telling * (now.replaced + now.lost))) == has_come
+
+    frames, without = step.frames, step.before if has_come else step.after
+    if len(frames) == 1 or not (is_crisp or step.is_cut):  # it drifted out of sight, on no frame in particular
         return Edge.before(frames[len(frames) // 2])
-    if is_still:
-        absent = step.compare(view, step.before if has_come else step.after)
-        if length(absent.replaced + absent.lost) >= p.CHANGED_FROM:
-            first = bisect_left(frames[:-1], True, key=lambda frame: is_there(view, frame, absent, step) == has_come)
-            return Edge.before(frames[first])
+    if is_crisp:
+        absent = likeness(without, without.at.time_s)
+        telling = absent.replaced + absent.lost  # only the letters that differ are asked, which may be one
+        if length(telling) >= p.CHANGED_FROM:
+            return Edge.before(frames[bisect_left(frames[:-1], True, key=is_past_the_edge)])
     return Edge.before(frames[sharpest_change(view, step.before, frames)])
-
-
-def is_there(view: View, frame: Frame, absent: Likeness, step: Step) -> bool:
-    """Asks only of the letters that differ, which may be one."""
-    now, telling = step.compare(view, frame), absent.replaced + absent.lost
-    return length(telling * now.same) > length(telling * (now.replaced + now.lost))
 
 
 def sharpest_change(view: View, before: Look, frames: Sequence[Frame]) -> int:

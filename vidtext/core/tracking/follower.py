@@ -81,7 +81,7 @@ class Follower:
 
     def _miss(self, line: Followed, step: Step) -> None:
         if not line.is_hidden and (line.is_confirmed or line.score >= self._threshold):
-            line.finish = edge_of(line.latest, step, has_come=False, is_still=line.has_crisp_edges)
+            line.finish = edge_of(line.latest, step, has_come=False, is_crisp=line.has_crisp_edges)
             line.left = "at a cut" if step.is_cut else "alone"
         line.is_hidden = True
         is_cut_away = line.kind == "scene" and step.is_cut
@@ -91,7 +91,7 @@ class Follower:
         due_s = line.finish.time_s + self._patience_s(line)
         if not line.is_hidden or step.now_s < due_s:
             return False
-        return edge_of(line.anchor, step, has_come=True, is_still=line.has_crisp_edges).time_s >= due_s
+        return edge_of(line.anchor, step, has_come=True, is_crisp=line.has_crisp_edges).time_s >= due_s
 
 
 def is_within(box: Box, others: list[Box]) -> bool:

@@ -27,7 +27,8 @@ class Judge:
                 line.is_clutter = not line.is_confirmed and (is_over or is_hopeless or line.age_s(step) >= p.ON_TRIAL_S)
                 line.arrival = None if line.is_confirmed or line.is_clutter else arrival
                 if line.is_confirmed:
-                    date_arrival(line, arrival, looks)
+                    flowing = sum(other.is_in_motion and other.is_confirmed for other in lines)
+                    date_arrival(line, arrival, looks, is_in_a_flow=flowing > 1)
                     carry_on(line, lines, step)
             if line.is_confirmed and (arrival or not line.is_hidden):
                 line.weigh(self._threshold)
