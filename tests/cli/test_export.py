@@ -20,7 +20,9 @@ def test_export_makes_what_scan_makes_even_after_a_move(vidtext_cli, clip, tmp_p
     shutil.copy(clip, first)
     assert vidtext_cli("scan", clip.name, *outs(ALL), cwd=first).returncode == 0
     assert vidtext_cli("export", first / "a.json", *outs(ALL), cwd=second).returncode == 0
-    assert [name for name in ALL if (first / name).read_bytes() != (second / name).read_bytes()] == []
+    made_later = {name: (second / name).read_bytes() for name in ALL}
+    assert (link := b'"../first/clip.mp4", ') in made_later["a.html"]  # for the report's player
+    assert [name for name in ALL if (first / name).read_bytes() != made_later[name].replace(link, b"")] == []
 
 
 def test_ocr_turns_burned_in_text_into_subtitles(vidtext_cli, clip, tmp_path):
