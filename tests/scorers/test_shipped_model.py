@@ -29,7 +29,7 @@ def drawn_box(cue):
 @pytest.mark.parametrize("words", [WORDS, "- Is anyone there...", "I"])
 def test_a_caption_is_overlaid_and_its_box_reaches_its_ends(scorer, words):
     [line] = text_in(scorer, draw_frame(0, [cue := Cue(0, 0, words)]))
-    assert line.overlay > 0.5 and line.box == pytest.approx(drawn_box(cue), abs=6)
+    assert line.overlay > 0.5 and line.box == pytest.approx(drawn_box(cue), abs=8)  # two cells
 
 
 @pytest.mark.parametrize("size", [0.04, 0.07])
@@ -76,7 +76,7 @@ def test_a_fading_title_is_reported_from_a_fifth_of_its_strength(scorer, tmp_pat
     assert 5 <= first <= 10 and 75 <= last <= 80
 
 
-def test_the_verifier_tells_writing_from_ornament(scorer):
+def test_ornament_is_not_writing(scorer):
     border = landscape(0, 640, 360)
     for x in range(100, 540, 26):
         key = [(x, 326), (x, 306), (x + 19, 306), (x + 19, 320), (x + 7, 320), (x + 7, 313), (x + 13, 313)]
@@ -84,10 +84,10 @@ def test_the_verifier_tells_writing_from_ornament(scorer):
     box = Box(0.3, 0.85, 0.7, 0.91)
     pictures = [ArrayPicture(np.asarray(image)) for image in (draw_frame(0, [Cue(0, 0, WORDS)]), border)]
     words, ornament = scorer.verify([verifier_crop(picture, box, box.height) for picture in pictures])
-    assert words.writing > 0.9 and ornament.writing < 0.5
+    assert words.writing > 0.9 and ornament.writing < scorer.model.threshold and not text_in(scorer, border)
 
 
-@pytest.mark.parametrize(("fill", "outline"), [("white", "black"), ("navy", "yellow")])
+@pytest.mark.parametrize(("fill", "outline"), [("white", "black"), ("yellow", "navy")])
 def test_letters_are_told_from_their_outline_and_their_ground(scorer, fill, outline):
     crop, masks, font = landscape(0, 701, 61), [Image.new("L", (701, 61)) for _ in range(2)], ImageFont.load_default(38)
     ImageDraw.Draw(crop).text((20, 30), WORDS, fill, font, "lm", stroke_width=3, stroke_fill=outline)

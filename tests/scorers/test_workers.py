@@ -50,7 +50,7 @@ def test_a_scan_on_cuda_names_its_device_and_matches_the_cpu(scorer):
 
 
 def test_blocks_follow_the_texts_scale(scorer):
-    empty, subtitle, huge = (scores.blocks >= scorer.model.threshold for scores in scorer.score(PICTURES[:3]))
+    empty, subtitle, huge = (scores.blocks >= 0.5 for scores in scorer.score(PICTURES[:3]))
     assert not empty.any()
     assert subtitle[BLOCKS.index(Block(7, 6, 3))] and not subtitle[~FINEST].any()
     assert huge[BLOCKS.index(Block(1, 0, 0))]

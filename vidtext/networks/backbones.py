@@ -48,6 +48,13 @@ class Residual(nn.Module):
         return activated
 
 
+class Rounding(nn.Module):
+    """To int8's levels."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (features * (255 / ACTIVATION_CAP)).round_().mul_(ACTIVATION_CAP / 255)
+
+
 class Slim(Backbone):
     """Plain 3x3 convolutions, which a CPU's int8 instructions run far better than depthwise ones."""
 
@@ -61,6 +68,10 @@ class Slim(Backbone):
             nn.Sequential(conv(inputs, outputs, stride=2), *(Residual(outputs) for _ in range(depth)))
             for inputs, outputs, depth in zip((32, *self.channels), self.channels, depths, strict=False)
         )
+
+    def round_stem(self) -> None:
+        """As the int8 graph does. On a flat picture that rounding is the same everywhere, so it adds up."""
+        self.stem = nn.Sequential(*(step for layer in self.stem for step in (layer, Rounding())))
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         features = self.stem(pictures)

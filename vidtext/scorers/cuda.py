@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from vidtext.core.records.frames import Picture, Pixels, Size, YuvColours, YuvPicture, input_size
 from vidtext.core.records.scoring import Scores
 from vidtext.errors import ModelError
+from vidtext.networks.backbones import Slim
 from vidtext.networks.model_file import ModelFile, Part
 from vidtext.networks.mspnet import MSPNet, Scoring
 from vidtext.networks.scaling import Scaling
@@ -97,8 +98,10 @@ class TorchScorer(NetworkScorer):
         self.batch_size, self.most_rows = (GATHERED_BY_A_DETECTOR, MOST_ROWS) if self._on_gpu else (1, 1)
         self._dtype = torch.float16 if self._on_gpu else torch.float32
         parts = {part: on_device(network, torch.device(device)) for part, network in load_parts(model).items()}
+        if isinstance(finder := parts["finder"], MSPNet) and isinstance(finder.backbone, Slim) and finder.overlay:
+            finder.backbone.round_stem()
         # Streams are lent in turn from a small pool for each priority, so this one is never a scorer's upload stream.
-        records = self._on_gpu and isinstance(parts["finder"], MSPNet)
+        records = self._on_gpu and isinstance(finder, MSPNet)
         self._record_on = torch.cuda.Stream(device, priority=-1) if records else None  # type: ignore[no-untyped-call]
         self._networks = {part: Scoring(network).to(self._dtype).eval() for part, network in parts.items()}
         self._uploads = torch.cuda.Stream(device) if self._on_gpu else None  # type: ignore[no-untyped-call]
