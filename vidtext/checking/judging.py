@@ -22,7 +22,7 @@ from vidtext.core.records.tracks import Track
 
 LONGEST_LEADER_S = 180
 SAME_FROM, SAME_TRACK_FROM, ABSENT_BELOW = 0.95, 0.7, 0.4  # the likeness of a track's place in the two masters
-PIECE_BELOW_S = 0.2
+PIECE_BELOW_S, PIECES_APART_S = 0.2, 1.0
 TRIES = 3  # a scan's best frame may be the faint end of a fade
 SURE_SCORE, SURE_S = 0.9, 0.5
 
@@ -197,7 +197,7 @@ def joined(tracks: list[Track]) -> list[Track]:
     for track in sorted(tracks, key=lambda track: track.start):
         brief = track.end - track.start < PIECE_BELOW_S
         for n, whole in enumerate(wholes):
-            gap_s = PIECE_BELOW_S if brief or is_brief[n] else -TIME_SLACK_S
+            gap_s = PIECES_APART_S if brief or is_brief[n] else -TIME_SLACK_S
             if (
                 track.start < whole.end + gap_s
                 and (whole.kind == "scene") == (track.kind == "scene")
