@@ -61,6 +61,8 @@ def respelt(letters: list[Letter]) -> str:
             return found[0] if re.match(r"['\u2019](?!(m|ll|d|ve)\b)", after) or not doubts[found.start()] else "I"
         if head[-1:].islower() and not tail[:1].isupper():
             return "l" if (doubts[found.start()] or tail) and head not in ("Mc", "Mac") else found[0]
+        if head and len(tail) > 2 and tail.islower() and doubts[found.start()]:
+            return "l"
         is_among_capitals = re.sub("[Il]", "", head + tail).isupper() and "l" not in head + tail
         return "I" if is_among_capitals and (doubts[found.start()] or len(head + tail) > 2) else found[0]
 
