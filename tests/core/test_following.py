@@ -164,3 +164,24 @@ def test_a_crawl_that_never_ends_takes_no_more_memory_as_it_goes():
     finally:
         tracemalloc.stop()
     assert late < 1.5 * early and [seen.kind for seen in detector.on_screen] == ["logo", "crawl"]
+
+
+strays = st.tuples(
+    *(st.integers(*bounds) for bounds in [(0, 20), (1, 30), (-20, 500), (-9, 280), (-30, 30), (-30, 30)])
+)
+
+
+@settings(max_examples=25)
+@given(st.lists(strays, min_size=1, max_size=4), st.sampled_from([0.02, 0.99]), st.booleans())
+def test_text_that_goes_anywhere_gives_orderly_tracks(lines, overlay, every_frame):
+    def scene(n):
+        shown = [(x + dx * (n - a), y + dy * (n - a)) for a, count, x, y, dx, dy in lines if a <= n < a + count]
+        return staged(*(Text(f"Line {k}", x, y, overlay=overlay) for k, (x, y) in enumerate(shown)), on=ground(2 * n))
+
+    found, segments = played(scene, 30, every_frame=every_frame)
+    for track in found:
+        times, *edges = zip(*track.path, strict=True)
+        assert (times[0], times[-1]) == (track.start, track.end) and list(times) == sorted(times)
+        assert all(0 <= edge <= 1 for edge in [*track.box, *np.ravel(edges)]) and track.box.area > 0
+        assert any(s.first_frame <= track.first_frame <= track.last_frame <= s.last_frame for s in segments)
+        assert track.start <= track.best_time < track.end

@@ -24,8 +24,12 @@ def claim_whole(line: Followed, free: list[Line], step: Step) -> None:
     if own := take_over(line.box, free):
         line.detect(max(own, key=lambda found: found.score), step)
         line.set_box(enclosing(found.box for found in own))
-    elif (inside := line.box.within(step.after.bounds)).area:
-        line.set_box(inside)
+    else:  # the end of a crawl passes under a label, and not over it
+        may_crawl = line.kind in (None, "crawl") and not line.is_scenery
+        inside = line.box.within(
+            line.latest.box if may_crawl and abs(line.velocity.imag) < p.STILL_BELOW_PX_PER_S else step.after.bounds
+        )
+        line.set_box(inside if inside.area else line.latest.box)
 
 
 def claim_part(line: Followed, free: list[Line], others: list[Box], step: Step) -> bool:

@@ -45,7 +45,8 @@ def match(line: Followed, step: Step, flow: Shift) -> Match | None:
     if not line.is_in_motion and (anchor.is_calm_in(step.after) or is_vouched_for(line, step)):
         return Match("letters")
     guess = line.velocity * (step.now_s - anchor.look.at.time_s) if line.is_in_motion else 0
-    if flow and abs(flow - guess) > p.NEAR_PX / 2 and not line.is_fixture:
+    may_hold_a_label = abs(flow.real) > abs(flow.imag) and not (line.moving_s or line.is_scenery)
+    if flow and abs(flow - guess) > p.NEAR_PX / 2 and not (line.is_fixture or may_hold_a_label):
         shift, correlation = locate(anchor.box, anchor.look, step.after, flow, p.NEAR_PX / 2)
         if correlation >= p.CERTAIN_CORRELATION:
             return by_letters(shift)

@@ -63,7 +63,8 @@ def of_layout(lines: Sequence[Followed], main: Followed, box: Box, earlier: Iter
     line_height, size = main.across_px / bounds.height, main.across_px / min(bounds.width, bounds.height)
     off_centre, middle = abs(box.x0 + box.x1 - 1) / 2, (box.y0 + box.y1) / 2
     from_side, from_end = min(box.x0, 1 - box.x1), min(box.y0, 1 - box.y1)
-    rows = box.width / box.height if main.is_column else box.height / (1.25 * line_height)
+    extent = enclosing(line.box for line in lines)
+    rows = (extent.width if main.is_column else extent.height) / (1.25 * main.across_px)
     return {
         "centred": ramp(off_centre, 0.05, 0.015),
         "aside": ramp(off_centre, 0.1, 0.33),
