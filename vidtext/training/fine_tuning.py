@@ -93,6 +93,7 @@ def tune_finder(model: ModelFile, lessons: Lessons) -> ModelFile:
     # A loaded network stays in evaluation mode: a user's few images would skew its batch statistics.
     run = FinderRun(load_mspnet(model), lessons.recipe, torch.device(lessons.device), load_mspnet(model))
     fit(run, samples, lessons.checkpoint("finder"))
+    lessons.checkpoint("finder").unlink()  # or a second try, with more images, would find its work done
     return with_part(model, "finder", run.average, [samples[-1 - n].picture for n in range(CALIBRATION_FRAMES)])
 
 

@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 SHORT_SIDE_PX = 360
 HELD_OUT_ONE_IN = 16
 LEAST_TO_TUNE_ON = 20  # validation images of each class
-CANDIDATE_THRESHOLD = 0.25
+CANDIDATE_THRESHOLD = 0.3
 TIME_SHARES: dict[Part, int] = {"finder": 6, "verifier": 3, "letters": 1}
 
 

@@ -84,7 +84,8 @@ def train_verifier(model: ModelFile, lessons: Lessons) -> ModelFile:
     crops, run = VerifierCrops(groups, recipe.seed), VerifierRun(network.train(), recipe, torch.device(lessons.device))
     fit(run, crops, lessons.checkpoint("verifier"))
     verifier = cast(Verifier, run.average.cpu())
-    remember(verifier, VerifierCrops(groups[:1], recipe.seed) if groups[0] else crops)
+    has_both = len({patch.is_text for patch in groups[0]}) == 2
+    remember(verifier, VerifierCrops(groups[:1], recipe.seed) if has_both else crops)
     return with_part(model, "verifier", verifier, [crops[-1 - n][0] for n in range(CALIBRATION_CROPS)])
 
 
