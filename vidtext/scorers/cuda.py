@@ -6,16 +6,16 @@ All of a call's batches are queued before any is awaited, so each upload overlap
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import nullcontext
 from functools import lru_cache
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.dlpack import from_dlpack
 
-from vidtext.core.records.frames import Picture, Pixels, Size, YuvColours, YuvPicture, input_size
+from vidtext.core.records.frames import Nv12Picture, Picture, Pixels, Size, YuvColours, YuvPicture, input_size
 from vidtext.core.records.scoring import Scores
 from vidtext.errors import ModelError
 from vidtext.networks.backbones import Slim
@@ -23,6 +23,7 @@ from vidtext.networks.model_file import ModelFile, Part
 from vidtext.networks.mspnet import MSPNet, Scoring
 from vidtext.networks.scaling import Scaling
 from vidtext.networks.weights import load_parts, on_device
+from vidtext.scorers.devices import cause_of
 from vidtext.scorers.gathering import Gathering
 from vidtext.scorers.network import NetworkScorer, Outputs
 
@@ -35,19 +36,19 @@ CALLS_BEFORE_A_GRAPH = 3  # a shape that is seen once is not worth recording
 recording = Lock()  # PyTorch allows one capture at a time in a process, and no emptying of its cache meanwhile
 
 
-Kind = tuple[Part, tuple[tuple[int, ...], ...], tuple[Size, YuvColours] | None]
+Kind = tuple[Part, tuple[tuple[int, ...], ...], tuple[Size, YuvColours] | None, type]
 
 
 class Upload(NamedTuple):
     """RGB at the network's size, or else the planes of a larger picture and what to make of them."""
 
     part: Part
-    arrays: Sequence[Pixels]
+    arrays: Sequence[Any]  # in NumPy, or tensors that are on the GPU already
     conversion: tuple[Size, YuvColours] | None = None
 
     @property
     def kind(self) -> Kind:
-        return self.part, tuple(array.shape for array in self.arrays), self.conversion
+        return self.part, tuple(array.shape for array in self.arrays), self.conversion, type(self.arrays[0])
 
 
 class Program:
@@ -104,6 +105,7 @@ class TorchScorer(NetworkScorer):
         records = self._on_gpu and isinstance(finder, MSPNet)
         self._record_on = torch.cuda.Stream(device, priority=-1) if records else None  # type: ignore[no-untyped-call]
         self._networks = {part: Scoring(network).to(self._dtype).eval() for part, network in parts.items()}
+        self._stream = torch.cuda.default_stream(device) if self._on_gpu else None
         self._uploads = torch.cuda.Stream(device) if self._on_gpu else None  # type: ignore[no-untyped-call]
         self._program_for = lru_cache(PROGRAMS_KEPT)(self._program)
         self._gathered = Gathering(self._run_fitting)
@@ -118,19 +120,25 @@ class TorchScorer(NetworkScorer):
 
     def _upload_of(self, picture: Picture) -> Upload:
         size = input_size(picture.size, self.model.short_side_px)
-        shrinks = size[0] < picture.size[0] and size[1] < picture.size[1]
-        if self.scales_on_device and shrinks and isinstance(picture, YuvPicture) and (yuv := picture.yuv()):
+        shrinks = self.scales_on_device and size[0] < picture.size[0] and size[1] < picture.size[1]
+        if shrinks and isinstance(picture, Nv12Picture) and (nv12 := picture.nv12()):
+            # FFmpeg takes no stream to wait on, and needs none: it works on the default one, as `_run_fitting` does.
+            luma, chroma = (from_dlpack(plane.__dlpack__()).to(self.device) for plane in nv12.planes)
+            return Upload("finder", [luma, *chroma.unbind(2)], (size, nv12.colours))
+        if shrinks and isinstance(picture, YuvPicture) and (yuv := picture.yuv()):
             return Upload("finder", yuv.planes, (size, yuv.colours))
         return Upload("finder", [picture.rgb(size)])
 
     def _run_fitting(self, uploads: list[Upload]) -> list[Outputs]:
         while True:
             try:
-                with torch.inference_mode(), torch.cuda.device(self.device) if self._on_gpu else nullcontext():
+                with torch.inference_mode(), torch.cuda.stream(self._stream):
                     return self._run_all(uploads)
             except torch.OutOfMemoryError:
                 if self.most_rows == 1:
                     raise ModelError(f"{self.device} has too little free memory for even one frame") from None
+            except RuntimeError as error:
+                raise ModelError(f"{self.device} has failed: {cause_of(error)}") from error
             self.most_rows //= 2
             log.warning("%s is short of memory, so batches now hold %d frames", self.device, self.most_rows)
             self._program_for.cache_clear()
@@ -160,21 +168,25 @@ class TorchScorer(NetworkScorer):
         """The arrays are filled once the stream has caught up, and the program must live until then."""
         # cuDNN plans anew for each batch size, so only powers of two are used. The spare rows are dropped.
         rows = 1 << (len(batch) - 1).bit_length()
-        inputs = []
-        for arrays in zip(*(upload.arrays for upload in batch), strict=True):
-            inputs.append(torch.empty((rows, *arrays[0].shape), dtype=torch.uint8, pin_memory=self._on_gpu))
-            np.stack(arrays, out=inputs[-1].numpy()[: len(batch)])
-        if self._uploads:
-            with torch.cuda.stream(self._uploads):
-                inputs = [tensor.to(self.device, non_blocking=True) for tensor in inputs]
-            torch.cuda.current_stream().wait_stream(self._uploads)
-            for tensor in inputs:
-                tensor.record_stream(torch.cuda.current_stream())
+        inputs = [self._stacked(arrays, rows) for arrays in zip(*(upload.arrays for upload in batch), strict=True)]
         program = self._program_for(batch[0].kind, rows)
         outputs = program(inputs).items()
         return program, {name: output[: len(batch)].to("cpu", non_blocking=True).numpy() for name, output in outputs}
 
+    def _stacked(self, arrays: tuple[Any, ...], rows: int) -> Tensor:
+        """On the device."""
+        if isinstance(arrays[0], Tensor):
+            return torch.stack(arrays + arrays[:1] * (rows - len(arrays)))
+        stack = torch.empty((rows, *arrays[0].shape), dtype=torch.uint8, pin_memory=self._on_gpu)
+        np.stack(arrays, out=stack.numpy()[: len(arrays)])
+        if self._stream and self._uploads:
+            with torch.cuda.stream(self._uploads):
+                stack = stack.to(self.device, non_blocking=True)
+            self._stream.wait_stream(self._uploads)
+            stack.record_stream(self._stream)
+        return stack
+
     def _program(self, kind: Kind, _rows: int) -> Program:
-        part, shapes, conversion = kind
+        part, shapes, conversion, _ = kind
         scaling = Scaling(shapes[0], shapes[1], *conversion).to(self.device, self._dtype) if conversion else None
         return Program(self._networks[part], scaling, None if part == "letters" else self._record_on)

@@ -43,12 +43,17 @@ def gpu_number(device: str) -> int:
     return int(device.partition(":")[2] or 0)
 
 
-def driver_sees_gpu() -> bool:
+def driver() -> ctypes.CDLL | None:
+    """CUDA's, if it sees a GPU."""
     try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        library = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
-        return False
-    return bool(driver.cuInit(0) == 0)
+        return None
+    return library if library.cuInit(0) == 0 else None
+
+
+def driver_sees_gpu() -> bool:
+    return bool(driver())
 
 
 def fault_of(gpu: str, model: ModelFile) -> str | None:
@@ -63,4 +68,8 @@ def fault_of(gpu: str, model: ModelFile) -> str | None:
             return f"torch {torch.__version__} sees {count} CUDA devices"
         return None if agrees_with_cpu(model, gpu) else "its answer for a test picture is not the CPU's"
     except Exception as error:  # an old card, an old driver and a broken install each raise something else
-        return str(error).strip().partition("\n")[0] or type(error).__name__
+        return cause_of(error)
+
+
+def cause_of(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

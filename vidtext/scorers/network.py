@@ -20,6 +20,7 @@ OUTPUT_NAMES = {*Scores._fields, *Verdict._fields, "letters"}
 class NetworkScorer(ABC):
     model: ModelInfo
     device: str
+    batch_size: int
     _file: ModelFile
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -20,6 +20,7 @@ from vidtext.sources.clock import USUAL_RATE, Clock
 from vidtext.sources.damage import LOOK_AHEAD_PACKETS, Damage, stated_seconds
 from vidtext.sources.deferring import Deferral, Spare, SparePicture
 from vidtext.sources.numbering import Numbering, Packet
+from vidtext.sources.nvdec import GpuPicture, is_on_gpu
 from vidtext.sources.opening import SIZE_LIMIT, check_size
 from vidtext.sources.pictures import DecodedPicture, Display
 from vidtext.sources.skipping import Skipped
@@ -173,4 +174,4 @@ class Decoder:
             self._codec_aspect = aspect
             self._display = Display(frame, aspect if self._display else float(self._stream.sample_aspect_ratio or 1))
             check_size(*self._display.size, self._name)
-        return DecodedPicture(frame, self._display)
+        return (GpuPicture if is_on_gpu(frame) else DecodedPicture)(frame, self._display)

@@ -8,18 +8,17 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from typing import IO, TYPE_CHECKING, Any
 
 import av
-from av.codec.hwaccel import HWAccel, HWDevice
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from vidtext.cores import usable_cores
-from vidtext.errors import HopelessError, SourceError, UndecodableError, UsageError
+from vidtext.errors import HopelessError, SourceError, UndecodableError
 from vidtext.locations import PIPELINE_PREFIX, STDIN, is_pipe, is_url, public_name
 from vidtext.sources.joins import Parts
+from vidtext.sources.nvdec import nvdec
 from vidtext.sources.unfinished import is_unfinished_matroska
 
 if TYPE_CHECKING:
@@ -72,7 +71,7 @@ class Input:
         self._is_given = bool(file)
         self._location, self._name, self._stack, self._timeout_s = location, name, stack, timeout_s
         self._options = OPTIONS | dict(options) | ({"live_start_index": "0"} if whole else {})
-        self._hardware = None if nvdec_gpu is None else _nvdec(nvdec_gpu)
+        self._hardware = None if nvdec_gpu is None else nvdec(nvdec_gpu)
         self._playlist_wishes = variant, whole, sound
         self._file: IO[bytes] | None = None  # if it can be sought in
         self._parts: Parts | None = None
@@ -227,17 +226,3 @@ def prepare_decoder(stream: VideoStream, name: str, threads: int | None = None) 
     stream.cctx.thread_count = threads or min(usable_cores() + SPARE_THREADS, MOST_THREADS)
     if stream.cctx.name == "libdav1d":  # which by itself works on too few frames at once to fill the cores
         stream.cctx.options |= {"max_frame_delay": str(min(stream.cctx.thread_count, MOST_AV1_FRAMES))}
-
-
-def _nvdec(gpu: int) -> HWAccel:
-    """A codec that the GPU lacks is decoded in software."""
-    check_nvdec(gpu)
-    return HWAccel("cuda", gpu, allow_software_fallback=True)
-
-
-@cache
-def check_nvdec(gpu: int) -> None:
-    try:
-        HWDevice("cuda", gpu)
-    except (av.FFmpegError, ValueError):
-        raise UsageError(f"NVDEC was asked for, but FFmpeg cannot open NVIDIA GPU {gpu}") from None

@@ -17,10 +17,10 @@ from vidtext.fingerprints import fingerprint
 from vidtext.locations import is_url, public_name
 from vidtext.sources import live
 from vidtext.sources.breaks import Break, Item, Unread
-from vidtext.sources.credit import Credit
 from vidtext.sources.damage import stated_seconds
 from vidtext.sources.decoding import Decoder
 from vidtext.sources.numbering import Packet
+from vidtext.sources.nvdec import Credit
 from vidtext.sources.opening import NETWORK_TIMEOUT_S, Input, prepare_decoder
 from vidtext.sources.pages import pages_of
 from vidtext.sources.prefetch import Reader

@@ -1,6 +1,7 @@
 """A frame: pixels that are converted only if they get scored, and the time that travels with them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -77,6 +78,17 @@ class Yuv(NamedTuple):
 class YuvPicture(Protocol):
     def yuv(self) -> Yuv | None:
         """The decoder's own planes, if they are 8-bit 4:2:0 and upright."""
+
+
+class Nv12(NamedTuple):
+    planes: Sequence[Any]  # for DLPack: Y as (height, width), and U and V as (height, width, 2)
+    colours: YuvColours
+
+
+@runtime_checkable
+class Nv12Picture(Protocol):
+    def nv12(self) -> Nv12 | None:
+        """The decoder's own planes on a GPU, if they are 8-bit 4:2:0 and upright."""
 
 
 @dataclass(frozen=True)
