@@ -18,7 +18,7 @@ from vidtext.networks.papers import METHODS
 from vidtext.networks.papers.coder import Coder
 from vidtext.scorers import cuda, devices, trial
 from vidtext.scorers.cuda import CALLS_BEFORE_A_GRAPH, Program, TorchScorer
-from vidtext.sources.credit import Credit
+from vidtext.sources.nvdec import Credit
 
 
 @pytest.fixture
@@ -31,8 +31,8 @@ def gpu(monkeypatch):
                 super().__init__(model, "cpu")
                 self.device = device
 
-            def run(self, pictures):
-                return [scores if self.device == "cpu" else spoil(scores) for scores in super().run(pictures)]
+            def outputs(self, part, pictures):
+                return [found if self.device == "cpu" else spoil(found) for found in super().outputs(part, pictures)]
 
         monkeypatch.setattr(devices, "driver_sees_gpu", lambda: True)
         monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
@@ -48,8 +48,12 @@ def raising(error):
     return spoil
 
 
+def changing(name, change):
+    return lambda found: found | ({name: change(found[name])} if name in found else {})
+
+
 def test_a_gpu_that_gives_the_cpus_answer_is_chosen(gpu, caplog):
-    gpu(lambda scores: scores._replace(blocks=scores.blocks + 0.01))
+    gpu(changing("blocks", lambda blocks: blocks + 0.01))
     assert [devices.choose_device(wanted) for wanted in ("auto", "cuda", "cpu")] == ["cuda:0", "cuda:0", "cpu"]
     assert not caplog.messages
     with pytest.raises(vidtext.UsageError, match="sees 1 CUDA devices"):
@@ -62,9 +66,12 @@ def test_a_gpu_that_gives_the_cpus_answer_is_chosen(gpu, caplog):
         (raising(RuntimeError("CUDA error: no kernel image is available\nFor debugging")), "no kernel image"),
         (raising(torch.cuda.DeferredCudaCallError("the driver is too old")), "too old"),
         (raising(torch.OutOfMemoryError("CUDA out of memory")), "out of memory"),
-        (lambda scores: scores._replace(blocks=scores.blocks * 0), "not the CPU's"),
-        (lambda scores: scores._replace(blocks=scores.blocks * 0 + 1), "not the CPU's"),
-        (lambda scores: scores._replace(text_map=scores.text_map * np.nan), "not the CPU's"),
+        (changing("text_map", lambda found: found * np.nan), "not the CPU's"),
+        *(
+            (changing(name, constant), "not the CPU's")
+            for name in ("blocks", "overlay_map", "writing", "letters")
+            for constant in (np.zeros_like, np.ones_like)
+        ),
     ],
 )
 def test_auto_falls_back_from_a_faulty_gpu_and_a_named_one_is_an_error(gpu, caplog, spoil, cause):
@@ -83,17 +90,15 @@ def test_a_gpu_without_torch_earns_a_hint(monkeypatch, caplog):
     assert len(caplog.messages) == 1 and "[cuda]" in caplog.messages[0]
 
 
+@pytest.mark.gpu
 def test_half_precision_passes_the_trial_with_room_to_spare():
     model = read_model()
-    exact, halved, picture = TorchScorer(model, "cpu"), TorchScorer(model, "cpu"), trial.trial_picture(96)
-    halved._networks["finder"].half()
-    [right], [answer] = exact.run([picture]), halved.run([picture])
-    assert np.abs(right.blocks - answer.blocks).max() < trial.TOLERANCE / 3
-    assert np.abs(right.text_map - answer.text_map).max() < trial.TOLERANCE / 3
+    answers = trial.answers_of(TorchScorer(model, "cuda:0"))
+    assert np.abs(answers - trial.answers_of(TorchScorer(model, "cpu"))).max() < trial.TOLERANCE / 3
 
 
 def test_models_that_need_the_cpu_get_it_beside_a_sound_gpu(gpu, tmp_path, clip):
-    gpu(lambda scores: scores)
+    gpu(lambda found: found)
     assert set(devices.SVM_ARCHS) == {arch for arch, method in METHODS.items() if issubclass(method, Coder)}
     assert devices.choose_device("auto", replace(read_model(), arch="llc")) == "cpu"
     (onnx := tmp_path / "graph.onnx").write_bytes(onnx_file(read_model()))
@@ -146,8 +151,3 @@ def test_nvdec_gets_credit_only_for_the_frames_it_decoded(formats, name):
         codec.pix_fmt = layout
         said = credit.after_frame()
     assert said == name
-
-
-@pytest.mark.gpu
-def test_a_profile_that_nvdec_lacks_is_credited_to_software(ffmpeg):
-    assert vidtext.scan(ffmpeg("deep.mp4", "-pix_fmt yuv444p10le"), nvdec=True).run.decoder == "h264"

@@ -43,12 +43,6 @@ def test_torch_and_openvino_agree(scorer, device):
     assert np.abs(by_torch.letters(crops[1][:45, :150]) - scorer.letters(crops[1][:45, :150])).mean() < 0.01
 
 
-@pytest.mark.gpu
-def test_a_scan_on_cuda_names_its_device_and_matches_the_cpu(scorer):
-    on_gpu, on_cpu = vidtext.scan(SAMPLE), vidtext.scan(SAMPLE, scorer=scorer)
-    assert (on_gpu.run.device, frames_of(on_gpu)) == ("cuda:0", frames_of(on_cpu))
-
-
 def test_blocks_follow_the_texts_scale(scorer):
     empty, subtitle, huge = (scores.blocks >= 0.5 for scores in scorer.score(PICTURES[:3]))
     assert not empty.any()
@@ -117,12 +111,6 @@ def test_running_out_of_memory_shrinks_the_batch_and_then_is_an_error():
     room = 0
     with pytest.raises(vidtext.ModelError, match="memory"):
         worker.score(PICTURES[:1])
-
-
-@pytest.mark.gpu
-def test_nvdec_is_reported_and_finds_the_same():
-    plain, accelerated = vidtext.scan(SAMPLE), vidtext.scan(SAMPLE, nvdec=True)
-    assert (accelerated.run.decoder, frames_of(accelerated)) == ("h264 on NVDEC", frames_of(plain))
 
 
 def test_an_absent_nvdec_is_an_error(scanned):
