@@ -18,10 +18,11 @@ lint: .venv/dev
 
 # Only the tests need these: ffmpeg makes clips, openssl certificates, strace watches for sockets, Chromium opens the
 # report, training draws with a font, Ray runs in a network namespace, and GStreamer hosts the element and serves RTSP.
-# Tesseract reads two scripts.
+# Tesseract reads two scripts, and Mosquitto is the MQTT broker.
 PACKAGES := ffmpeg openssl strace chromium fontconfig fonts-dejavu-core iproute2 gstreamer1.0-tools gstreamer1.0-plugins-base \
 	gstreamer1.0-plugins-good gstreamer1.0-libav gstreamer1.0-python3-plugin-loader python3-gst-1.0 \
-	gir1.2-gst-plugins-base-1.0 gir1.2-gst-rtsp-server-1.0 tesseract-ocr-script-cyrl tesseract-ocr-script-hebr
+	gir1.2-gst-plugins-base-1.0 gir1.2-gst-rtsp-server-1.0 tesseract-ocr-script-cyrl tesseract-ocr-script-hebr \
+	mosquitto gstreamer1.0-plugins-bad
 
 system-packages:
 	@dpkg -s $(PACKAGES) >/dev/null 2>&1 || { \

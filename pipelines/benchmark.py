@@ -15,7 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # for the samples
 
-from pipelines.bench import files, live, network, reading, real
+from pipelines.bench import files, live, monitoring, network, reading, real
 from pipelines.bench.clips import Bench
 
 PARTS = {
@@ -29,7 +29,8 @@ PARTS = {
     "element": live.element,
     "watch": live.streams,
     "outages": live.outages,
-    "soak": live.soak,
+    "monitored": monitoring.monitored,
+    "soak": monitoring.soak,
 }
 REAL_PARTS = {"library": real.library, "redaction": real.redaction}
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from vidtext.core.selection import build_tracks
     from vidtext.exporting.export import export
     from vidtext.exporting.outputs import Outputs
+    from vidtext.live.rules import Expect, Forbid
     from vidtext.live.streams import Stream, read_streams
     from vidtext.reading.reader import open_reader
     from vidtext.runners.file import scan
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
 __all__ = [
     "DataError",
     "Detector",
+    "Expect",
+    "Forbid",
     "Frame",
     "ModelError",
     "Notice",
@@ -75,6 +78,8 @@ _HOMES = {
     "Detector": "core.detector",
     "Frame": "core.records.frames",
     "Notice": "core.records.notices",
+    "Expect": "live.rules",
+    "Forbid": "live.rules",
     "Stream": "live.streams",
     "read_streams": "live.streams",
     "register_element": "runners.registering",

@@ -29,9 +29,11 @@ def draw(path: Path, content: str) -> None:
     from samples.make import Cue, draw_frame, write_clip
 
     cues = [Cue(*frames, line) for frames, line in zip(SUBTITLE_FRAMES, LINES, strict=True)]
-    write_clip(
-        path, (draw_frame(number, cues if content == "subtitles" else [], 1280, 720) for number in range(25 * LOOP_S))
-    )
+    if content == "channel":  # a clock, a logo that is away for 3 s, and a slate
+        cues += [Cue(25 * n, 25 * n + 24, f"10:41:0{n}", 0.1, 0.08, 0.05) for n in range(LOOP_S)]
+        cues += [Cue(0, 174, "HILL TV", 0.9, 0.08, 0.06), Cue(190, 239, "MEDIA OFFLINE", y=0.4, size=0.12)]
+    shown = cues if content in ("subtitles", "channel") else []
+    write_clip(path, (draw_frame(number, shown, 1280, 720) for number in range(25 * LOOP_S)))
 
 
 @dataclass
@@ -55,6 +57,13 @@ class Bench:
         if not once.exists():
             options = f"-vf scale=-2:{height},noise=alls=6:allf=t {ENCODERS[codec]} -g 50 -b:v {MEGABITS[height]}M"
             ffmpeg("-i", drawn, *shlex.split(options), once)
+        return self._repeated(once, seconds)
+
+    def as_camera(self, video: Path, seconds: int) -> Path:
+        self.clips.mkdir(parents=True, exist_ok=True)
+        if not (once := self.clips / f"{video.stem} as a camera.mp4").exists():
+            options = f"-an -vf scale=-2:720,fps=25 {ENCODERS['camera']} -g 50 -b:v {MEGABITS[720]}M -t {seconds}"
+            ffmpeg("-i", video, *shlex.split(options), once)
         return self._repeated(once, seconds)
 
     def _repeated(self, video: Path, seconds: int) -> Path:

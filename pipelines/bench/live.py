@@ -15,7 +15,7 @@ from pipelines.bench.clips import LOOP_S, SUBTITLE_FRAMES, Bench
 from pipelines.bench.measuring import heading, in_turn, measure, row, vidtext
 from tests.camera import Camera
 
-WATCHED_S, OUTAGES, SOAK_MINUTES = 42, 50, 20
+WATCHED_S, OUTAGES = 42, 50
 STREAM_COUNTS = 1, 16, 24, 32
 
 
@@ -101,13 +101,3 @@ def outages(bench: Bench) -> None:
         process.terminate()
         process.communicate()
         print(f"\nSIGTERM closed it in {time.perf_counter() - started:.2f} s.")
-
-
-def soak(bench: Bench) -> None:
-    heading("Minutes of watching two streams", "Child processes", "Threads", "Descriptors", "MB")
-    camera = Camera(bench.clip(720, 60 * SOAK_MINUTES + 60, codec="camera"))
-    with watching(bench, camera, 2, "--out", str(bench.scratch / "soak.jsonl")) as process:
-        for minute in range(1, SOAK_MINUTES + 1):
-            time.sleep(60)
-            if minute == 1 or minute % 5 == 0:
-                row(minute, *holdings(process))

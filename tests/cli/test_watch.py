@@ -17,7 +17,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.camera import free_port
 from tests.clips import ROOT
 from vidtext import Notice
+from vidtext.core.records.notices import OpenTrack, Status
 from vidtext.sinks import webhook
+from vidtext.sinks.board import text_now
 
 CHANNEL = ROOT / "samples" / "channel.mp4"
 
@@ -74,6 +76,32 @@ def test_every_sink_gets_the_events_and_a_signal_closes_them(camera, tmp_path, n
     values = {family.name: family.samples[0].value for family in text_string_to_metric_families(metrics)}
     assert values["vidtext_connected"] == values["vidtext_text"] == 1 and values["vidtext_frames"] > 10
     assert "hunter2" not in "".join([*lines, metrics, *os.listdir(tmp_path)])
+
+
+def test_the_metrics_show_kinds_and_alerts_whatever_events_are_chosen(camera, tmp_path):
+    port, config = free_port(), tmp_path / "a.toml"
+    rules = "expect.left = { area = [0, 0, 0.2, 0.1], within = 1 }\nexpect.any.within = 1"
+    config.write_text(f'[streams.one]\nurl = "{camera(CHANNEL).start().url}"\n{rules}')
+    words = "watch", "--config", config, "--events", "missing", "--metrics-port", str(port), "--duration", "60"
+    with subprocess.Popen([sys.executable, "-m", "vidtext", *words], stdout=subprocess.PIPE) as process:
+        event = json.loads(process.stdout.readline())
+        with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as answer:
+            metrics = answer.read().decode().splitlines()
+        process.terminate()
+        assert (event["alert"], event["time"], process.stdout.read()) == ("left", 0, b"")
+    assert {
+        'vidtext_alert{alert="left",stream="one"} 1.0',
+        'vidtext_alert{alert="any",stream="one"} 0.0',
+        'vidtext_alerts_total{alert="left",stream="one"} 1.0',
+        'vidtext_tracks{kind="logo",stream="one"} 1.0',
+        'vidtext_tracks{kind="roll",stream="one"} 0.0',
+    } <= set(metrics)
+
+
+def test_the_table_names_the_kinds_in_view():
+    tracks = tuple(OpenTrack("", 1, kind, 0, (), None) for kind in ("logo", "caption", "caption"))
+    statuses = Status("a", "connected", tracks=tracks), Status("a", "connected"), Status("a")
+    assert list(map(text_now, statuses)) == ["caption x2, logo", "none", "unknown"]
 
 
 def test_a_stalled_webhook_loses_the_oldest_events_and_counts_them(monkeypatch):

@@ -1,6 +1,11 @@
-import pytest
+import re
 
-from vidtext import Settings, UsageError, read_streams
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vidtext import Expect, Forbid, Settings, UsageError, read_streams
+from vidtext.core.records.notices import GROUPS, slugs
 from vidtext.locations import public_name, without_secrets
 
 CONFIG = """
@@ -43,6 +48,67 @@ def test_a_bad_file_names_its_fault(tmp_path, text, cause):
     with pytest.raises(UsageError, match=cause) as error:
         read_streams(path)
     assert "hunter2" not in str(error.value)
+
+
+ALERTS = """
+events = "alerts"
+expect.logo = { area = [0.75, 0, 1, 0.2], within = 3 }
+[streams.a]
+url = "x"
+kind = "Subtitles, caption"
+forbid.slate = { pattern = "media offline", cooldown = 60 }
+[streams.b]
+url = "y"
+events = ["track_text", "gap"]
+expect.logo = { kind = ["logo"] }
+"""
+
+
+def test_alerts_and_events_are_shared_unless_a_stream_has_its_own(tmp_path):
+    (path := tmp_path / "streams.toml").write_text(ALERTS)
+    a, b = read_streams(path)
+    assert a.alerts == [
+        Expect("logo", (0.75, 0, 1, 0.2), within=3),
+        Forbid("slate", pattern="media offline", cooldown=60),
+    ]
+    assert (a.events, a.settings.kind) == (GROUPS["alerts"], ("subtitle", "caption"))
+    assert (b.events, b.alerts) == (("track_text", "gap"), [Expect("logo", kind="logo")])
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("expect.logo.withn = 3", "expect.logo: 'withn' is not one of area"),
+        ('expect.logo.within = "3s"', "expect.logo: within: Expected"),
+        ("expect.logo.within = nan", "expect.logo: within is"),
+        ("expect.logo.area = [1440, 0, 1920, 200]", "expect.logo: area is"),
+        ('expect.logo.kind = "bug"', "expect.logo: a kind is"),
+        ("expect.within = 3", "expect: each alert is a table"),
+        ("forbid.slate.within = 3", "forbid.slate: 'within' is not"),
+        ("forbid.slate.cooldown = -1", "forbid.slate: cooldown is"),
+        ('forbid.slate.pattern = "(a"', "forbid.slate: pattern is not"),
+        ('forbid.slate.pattern = "slate|"', "forbid.slate: pattern 'slate|' would match any"),
+        ("roi = [[0, 0.5, 1, 1]]\nexpect.logo.area = [0, 0, 1, 0.2]", "expect.logo: area is left out"),
+        ("expect.a = {}\nforbid.a = {}", "two alerts are named 'a'"),
+        ('events = ["mising"]', "events are some of"),
+    ],
+)
+def test_a_mistake_names_its_stream_and_key(tmp_path, line, cause):
+    (path := tmp_path / "streams.toml").write_text(f'[streams.one]\nurl = "x"\n{line}')
+    with pytest.raises(UsageError, match=re.escape(f"stream one: {cause}")):
+        read_streams(path)
+
+
+def test_a_pattern_ignores_case_and_rows_and_cannot_hang():
+    assert Forbid("a", pattern="média offline").finds("MÉDIA\nOFFLINE")
+    assert not Forbid("a", pattern="(a+)+$").finds("a" * 10_000 + "!")
+
+
+@given(st.lists(st.text("a_2/+# .\0é"), unique=True))
+def test_slugs_are_safe_and_distinct(names):
+    found = slugs(names)
+    assert len(set(found)) == len(names) and all(re.fullmatch(r"\w+", slug) for slug in found)
+    assert all(slug == name for slug, name in zip(found, names, strict=True) if re.fullmatch(r"\w{1,64}", name))
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,9 @@ import pytest
 
 import vidtext
 from samples.make import Cue, draw_frame, write_clip
-from tests.clips import FRAMES, ROOT, TIMES, spans_of
-from vidtext import Settings, Stream
+from tests.clips import CUES, FRAMES, ROOT, TIMES, spans_of
+from vidtext import Expect, Forbid, Settings, Stream
+from vidtext.reading import stage
 from vidtext.sources import backlog, live
 
 CHANNEL = ROOT / "samples" / "channel.mp4"
@@ -71,6 +72,39 @@ def test_only_the_chosen_kinds_are_announced(clock_clip, scorer):
     notices = list(vidtext.watch(clock_clip, Settings(kind=["subtitle"]), scorer=scorer))
     assert spans_of(notices) == [(11.6, 13.6), (14.4, 15.2)]
     assert spans_of(notices, "track_end") == [(11.6, 12.6), (12.6, 13.6), (14.4, 15.2)]
+
+
+def test_events_are_chosen_for_each_stream_and_carry_their_words(clip, scorer):
+    streams = [Stream(str(clip), "own", events="track_end"), Stream(str(clip), "shared")]
+    notices = list(vidtext.watch(streams, scorer=scorer, ocr=True, events="text_end, alerts"))
+    for stream, event in ("own", "track_end"), ("shared", "text_end"):
+        assert [(n.event, n.text) for n in notices if n.stream == stream] == [(event, cue.text) for cue in CUES]
+
+
+def test_a_pattern_is_read_for_even_in_kinds_that_give_no_events(scorer, tmp_path):
+    alerts = [Forbid("map", pattern="brought a MAP"), Expect("logo", pattern="hill tv", within=2)]
+    stream = Stream(str(CHANNEL), settings=Settings(kind="roll"), alerts=alerts)
+    forbidden, cleared = list(vidtext.watch(stream, scorer=scorer, snapshots=tmp_path))[1:-1]
+    assert (forbidden.alert, forbidden.time, forbidden.text) == ("map", 7.2, "Nobody had brought a map.")
+    assert (cleared.event, cleared.time) == ("cleared", 9.2)
+    assert [str(path) for path in tmp_path.iterdir()] == [forbidden.snapshot]
+
+
+def test_a_stuck_recogniser_holds_up_neither_detection_nor_a_reconnection(camera, scorer, monkeypatch):
+    monkeypatch.setattr(stage, "MOST_WAITING", 1)
+    server, reader, gate = camera(CHANNEL).start(), vidtext.open_reader(), threading.Event()
+    reader.worker.submit(gate.wait, 100)
+    alerts = [Forbid("logo", pattern="hill tv"), Expect("corner", (0.75, 0, 1, 0.2), within=1)]
+    with vidtext.watch(Stream(server.url, alerts=alerts), duration=90, scorer=scorer, ocr=reader) as watch:
+        notices = until(watch, "track_start", frame=13)
+        server.kill()
+        notices += until(watch, "disconnected", reason="Connection refused")
+        server.start()
+        notices += until(watch, "connected") + until(watch, "track_start", kind="subtitle")
+        assert reader.worker._work_queue.qsize() <= 2
+        gate.set()
+        notices += until(watch, "forbidden", text="HILL TV")  # whose first reading was passed over
+    assert not any(n.event == "missing" for n in notices)
 
 
 def test_a_late_killed_or_frozen_server_interrupts_and_is_rejoined(camera, scorer, monkeypatch):

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,24 +20,40 @@ if TYPE_CHECKING:
     from vidtext.core.records.notices import Notice
 
 
+def port_option(help: str) -> Any:
+    return typer.Option(help=help, min=1, max=65535, metavar="PORT", rich_help_panel="Outputs")
+
+
 @with_options(settings=settings_options)
 def watch(
     urls: Annotated[list[str] | None, typer.Argument(help="RTSP or other URLs, files, or gst:PIPELINE.")] = None,
     *,
-    config: Annotated[Path | None, typer.Option(help="A TOML file of named streams.")] = None,
+    config: Annotated[Path | None, typer.Option(help="A TOML file of named streams and their alerts.")] = None,
     duration: Annotated[float | None, duration_option("Stop after this long.")] = None,
     transport: Annotated[str, typer.Option(help="For RTSP: tcp or udp.")] = "tcp",
     settings: Settings,
     out: Annotated[Path | None, output_option(help="Append the events here. Default: standard output.")] = None,
+    events: Annotated[
+        list[str] | None,
+        output_option(help="Send only these: names of events, or alerts, tracks, segments, connection. With commas."),
+    ] = None,
     webhook: Annotated[
         str | None,
         typer.Option(help="POST each event to this URL.", envvar="VIDTEXT_WEBHOOK", rich_help_panel="Outputs"),
     ] = None,
-    snapshots: Annotated[Path | None, output_option(help="A folder for a picture of each start.")] = None,
-    snapshots_mb: Annotated[float, output_option(help="The oldest snapshots go beyond this size.")] = 1000,
-    metrics_port: Annotated[
-        int | None, typer.Option(help="Serve Prometheus metrics.", min=1, max=65535, rich_help_panel="Outputs")
+    mqtt: Annotated[
+        str | None,
+        typer.Option(help="Publish to mqtt://HOST/PREFIX.", envvar="VIDTEXT_MQTT", rich_help_panel="Outputs"),
     ] = None,
+    http: Annotated[int | None, port_option("Serve a status page.")] = None,
+    http_host: Annotated[str, output_option(help="The address to serve it on. Any other needs a token.")] = "127.0.0.1",
+    http_token: Annotated[
+        str | None,
+        typer.Option(help="What its visitors must give.", envvar="VIDTEXT_HTTP_TOKEN", rich_help_panel="Outputs"),
+    ] = None,
+    snapshots: Annotated[Path | None, output_option(help="A folder for a picture of each start and alert.")] = None,
+    snapshots_mb: Annotated[float, output_option(help="The oldest snapshots go beyond this size.")] = 1000,
+    metrics_port: Annotated[int | None, port_option("Serve Prometheus metrics.")] = None,
     metrics_host: Annotated[str, output_option(help="The address to serve them on.")] = "127.0.0.1",
     ocr: Ocr = False,
     lang: Lang = None,
@@ -71,6 +87,7 @@ def watch(
             snapshots_mb=snapshots_mb,
             stop=interruption.stop,
             ocr=Outputs(ocr=ocr, lang=lang or ()).reader() or False,
+            events=events or "all",
         )
         sinks: list[Callable[[Notice], None]] = [stack.enter_context(closing(EventLog(out))).write if out else show]
         if webhook:
@@ -79,20 +96,33 @@ def watch(
             only_files = all(os.path.isfile(stream.url) for stream in streams)
             hook = stack.enter_context(closing(Webhook(webhook, interruption.stop, can_wait=only_files)))
             sinks.append(hook.write)
+        if http:
+            from vidtext.sinks import overview, status_page
+
+            shown = overview.Overview(running.statuses)
+            stack.enter_context(status_page.serving(shown, http_host, http, http_token))
+            sinks.append(shown.write)
+        if mqtt:
+            from vidtext.sinks.mqtt import Mqtt
+
+            broker = stack.enter_context(closing(Mqtt(mqtt, running.statuses)))
+            sinks.append(broker.write)
         if metrics_port:
             from vidtext.sinks.metrics import Statuses, serving
 
-            statuses = Statuses(running.statuses, lambda: hook.lost if webhook else 0)
-            stack.enter_context(serving(statuses, metrics_host, metrics_port))
-        if sys.stderr.isatty():
+            def lost() -> dict[str, int]:
+                return {"webhook": hook.lost if webhook else 0, "mqtt": broker.lost if mqtt else 0}
+
+            stack.enter_context(serving(Statuses(running.statuses, lost), metrics_host, metrics_port))
+        if has_table := sys.stderr.isatty():
             from vidtext.sinks.board import board
 
             stack.enter_context(board(running.statuses))
-        else:
-            sinks.append(warn)
-        for notice in stack.enter_context(running):
-            for sink in sinks:
+        for notice in stack.enter_context(running).unfiltered:
+            for sink in sinks if running.is_chosen(notice) else ():
                 sink(notice)
+            if not has_table:
+                warn(notice)
     unseen = [status for status in running.statuses if status.state == "failed" or not status.frames]
     for status in unseen:
         if status.state != "failed":
@@ -104,8 +134,9 @@ def show(notice: "Notice") -> None:
     """On a terminal, a short line above the table."""
     if not (sys.stdout.isatty() and sys.stderr.isatty()):
         print(notice.to_json(), flush=True)
-    elif not notice.event.startswith("track") or notice.event in ("track_persistent", "track_text"):
-        about = notice.reason or " / ".join((notice.text or "").splitlines())
+    else:
+        words = " / ".join((notice.text or "").splitlines())
+        about = ": ".join(filter(None, [notice.alert or notice.kind, notice.reason, words]))
         print(f"{notice.wall_time}  {notice.stream}  {notice.event}  {about}", file=sys.stderr)
 
 

@@ -5,6 +5,7 @@ in it, each run of other tracks gets a `text_start` and a `text_end` of its own 
 text out, the runs of the tracks that count are the only segments.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +13,14 @@ from vidtext.core.detector import Detector
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.events import Event, Reading, Segment, Sighting, TextStart, TrackUpdate, seconds, text_blocks
 from vidtext.core.records.frames import Frame
+from vidtext.core.records.kinds import KINDS
 from vidtext.core.records.notices import EventName, Notice, new_id, wall_time
 from vidtext.core.records.scoring import Scorer
 from vidtext.core.records.settings import TIME_SLACK_S, Settings
 from vidtext.core.records.words import Words
 from vidtext.core.selection import merged, segment_of
+from vidtext.live.rules import Expect, Rule
+from vidtext.live.screen import MOST_AWAITED
 from vidtext.reading.reader import Reader
 
 if TYPE_CHECKING:
@@ -24,7 +28,6 @@ if TYPE_CHECKING:
 
 ORDER = "track_end", "text_end", "text_start", "track_start", "track_kind", "track_persistent"  # at one moment
 MOST_BOXES = 32  # of a segment, which can last for months
-MOST_AWAITED = 256  # tracks that have ended, and whose words may yet come
 WORD_FIELDS = "text", "confidence", "script"
 
 Fields = dict[str, Any]
@@ -47,7 +50,7 @@ class Opened:
 
 
 class Announcer:
-    """`events` and `readings` are those that the latest call brought. `ids` names the open tracks by their numbers."""
+    """`events`, `readings` and `words` are those that the latest call brought. `ids` names the open tracks."""
 
     def __init__(self, stream: str, detector: Detector, stage: "Stage | None" = None) -> None:
         self._stage = stage
@@ -55,6 +58,7 @@ class Announcer:
         self.stream, self.detector, self._settings = stream, detector, detector.settings
         self.events: list[Event] = []
         self.readings: list[Reading] = []
+        self.words: list[Words] = []
         self.ids: dict[int, str] = {}
         self._tracks: dict[int, Sighting] = {}
         self._segment: Opened | None = None
@@ -76,8 +80,14 @@ class Announcer:
         self._how = {"interrupted": bool(interruption), "reason": interruption}
         return self._with_words(self._announce(self.detector.flush()))
 
+    def wait(self, timeout_s: float | None) -> list[Notice]:
+        """For the words that are being read."""
+        self.events, self.readings = [], []
+        return self._tell(self._stage.wait(timeout_s)) if self._stage else []
+
     def finish(self) -> list[Notice]:
-        """Waits for the words that are still being read."""
+        """Waits for the last words, and for any that later lines have put in doubt."""
+        self.events, self.readings = [], []
         return self._tell(self._stage.finish()) if self._stage else []
 
     def notice(self, event: EventName, time_s: float, **fields: Any) -> Notice:
@@ -92,7 +102,7 @@ class Announcer:
         return notices + self._tell(self._stage.take(self.events))
 
     def _tell(self, found: list[Words]) -> list[Notice]:
-        notices = []
+        self.words, notices = found, []
         for words in found:
             if (said := self._said.get(words.track)) and words.script and words.text != said.text:
                 seen, read = self._tracks.get(words.track), {n: getattr(words, n) for n in WORD_FIELDS}
@@ -173,7 +183,7 @@ class Announcer:
         if not (run and run.so_far) or run.members or time_s - run.so_far.end < gap_s:
             return []
         self._run = None
-        return [self._ending("text_end", run.id, run.so_far, tuple(run.boxes.values()))]
+        return [self._closing(run, run.so_far)]
 
     def _start_segment(self, start: TextStart, reading: Reading) -> Notice:
         self._segment = Opened()
@@ -184,10 +194,18 @@ class Announcer:
 
     def _end_segment(self, segment: Segment) -> list[Notice]:
         opened, self._segment, self._masked = self._segment, None, False
-        return [self._ending("text_end", opened.id, segment, tuple(opened.boxes.values()))] if opened else []
+        return [self._closing(opened, segment)] if opened else []
+
+    def _closing(self, opened: Opened, segment: Segment) -> Notice:
+        boxes, text = tuple(opened.boxes.values()), self._text_of(opened.boxes)
+        return self._ending("text_end", opened.id, segment, boxes, text=text)
+
+    def _text_of(self, numbers: Iterable[int]) -> str | None:
+        return "\n".join(said.text for number in numbers if (said := self._said.get(number)) and said.text) or None
 
     def _about(self, event: EventName, seen: Sighting, **fields: Any) -> Notice:
-        return self._ending(event, self.ids[seen.number], seen, (seen.box.rounded(4),), **nature_of(seen), **fields)
+        fields |= nature_of(seen) | {"text": self._text_of([seen.number])}
+        return self._ending(event, self.ids[seen.number], seen, (seen.box.rounded(4),), **fields)
 
     def _starting(self, event: EventName, id: str, seen: Sighting, **fields: Any) -> Notice:
         found = {"score": seen.score, "blocks": seen.blocks, "boxes": (seen.box.rounded(4),)}
@@ -201,9 +219,15 @@ class Announcer:
         return self.notice(event, seen.end, id=id, frame=seen.last_frame, start=seen.start, **found)
 
 
-def announcer_for(stream: str, scorer: Scorer, settings: Settings | None, reader: Reader | None) -> Announcer:
-    detector = Detector(scorer, settings, live=True, glimpses=bool(reader))
-    return Announcer(stream, detector, reader.stage(scorer, detector.settings, live=True) if reader else None)
+def announcer_for(
+    stream: str, scorer: Scorer, settings: Settings | None, reader: Reader | None, rules: Sequence[Rule] = ()
+) -> Announcer:
+    """A pattern needs the words of its kinds, even of those that give no events."""
+    asks_for_change = any(isinstance(rule, Expect) and rule.changing for rule in rules)
+    detector = Detector(scorer, settings, live=True, glimpses=bool(reader) or asks_for_change)
+    sought = [kind for rule in rules if rule.pattern for kind in rule.kind]
+    read = Settings(kind=[kind for kind in KINDS if kind in sought or detector.settings.counts(kind, False)])
+    return Announcer(stream, detector, reader.stage(scorer, read, live=True) if reader else None)
 
 
 def nature_of(seen: Sighting) -> Fields:

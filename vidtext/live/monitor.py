@@ -11,9 +11,11 @@ from threading import Event as Signal
 import av
 
 from vidtext.core.records.frames import Frame
-from vidtext.core.records.notices import Notice, Status, wall_time
+from vidtext.core.records.notices import EVENTS, Notice, OpenTrack, Status, wall_time
 from vidtext.errors import HopelessError, SourceError
+from vidtext.live.alerts import Watched, alerts_for
 from vidtext.live.announcer import Announcer
+from vidtext.live.screen import Screen
 from vidtext.live.streams import Stream
 from vidtext.locations import PIPELINE_PREFIX, is_url
 from vidtext.sinks.snapshots import Snapshots
@@ -23,6 +25,7 @@ from vidtext.sources.source import FrameSource
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.25, 10
 LONGEST_UNTOLD_S = 10  # damage that goes on is told in gaps of this length
 RATE_OVER_S = 2
+LAST_WORDS_S = 0.5  # a slow recogniser must not hold up the next connection
 WORKED_FRAMES = 10  # a connection that gave these is worth trying again at once
 
 
@@ -38,13 +41,15 @@ class Monitor:
         send: Callable[[Notice], None],
         stop: Signal,
     ) -> None:
-        self.status = Status(stream.name)
+        self._screen, self._watched = Screen(), Watched()
+        self._alerts = alerts_for(stream.alerts, self._watched, announcer.notice)
+        self.status = Status(stream.name, alerts=tuple(alert.status for alert in self._alerts))
         self.is_closed = Signal()  # nothing is open, though a stalled read may keep the thread for some seconds
         self.is_closed.set()
         self._stream, self._new_source, self._announcer = stream, new_source, announcer
         self._snapshots, self._send, self._stop = snapshots, send, stop
         self._damage: Unread | None = None  # that has not been told yet
-        self._retry = False
+        self._retry, self._is_live = False, True
         self._recent: deque[Frame] = deque()
         self._next_index, self._end_s, self._ended_at_s = 0, 0.0, time.monotonic()
         self._counted = time.monotonic(), 0
@@ -70,7 +75,7 @@ class Monitor:
         try:
             source = self._new_source()
             items = source.follow(self._stop, stack)
-            self._retry = source.is_live
+            self._retry = self._is_live = source.is_live
             self.is_closed.clear()
             whole = self._follow(source, items)
         except SourceError as error:
@@ -106,6 +111,11 @@ class Monitor:
         status, announcer, damage = self.status, self._announcer, self._damage
         if broken:
             self._report(announcer.flush(broken.reason))
+            self._watched.skip(min(self._end_s, frame.time_s), frame.time_s)
+        if broken or not status.frames:
+            self._screen.resumed_s = frame.time_s
+        if damage:
+            self._watched.skip(*damage)
         notices = announcer.push(frame, arrived_epoch_s)
         if status.state != "connected":
             status.state, status.error, status.connections = "connected", None, status.connections + 1
@@ -114,11 +124,13 @@ class Monitor:
             self._tell_gap(min(self._end_s, frame.time_s), frame.time_s, broken)
         if damage and (damage.end_s <= frame.time_s or damage.end_s - damage.start_s >= LONGEST_UNTOLD_S):
             self._tell_damage()
-        if self._snapshots:
-            self._recent.append(frame)
+        self._recent.append(frame)
         self._report(notices)
+        if announcer.events and not self._is_live:  # a file can wait for its words
+            self._report(announcer.wait(None))
         self._next_index, self._end_s = frame.index + 1, frame.time_s + frame.duration_s
         self._ended_at_s, status.frames = time.monotonic(), status.frames + 1
+        status.frame_epoch_s = time.time()
         if (since_s := self._ended_at_s - self._counted[0]) >= RATE_OVER_S:
             status.frame_rate = (status.frames - self._counted[1]) / since_s
             self._counted = self._ended_at_s, status.frames
@@ -133,21 +145,46 @@ class Monitor:
         self.status.dropped_frames += broken.dropped_frames
         self._send(self._announcer.notice("gap", end_s, start=round(start_s, 6), **broken._asdict()))
 
-    def _report(self, notices: Iterable[Notice]) -> None:
-        readings = self._announcer.readings
+    def _report(self, notices: list[Notice]) -> None:
+        """Of the announcer's latest call."""
+        announcer, screen = self._announcer, self._screen
+        if not (notices or announcer.events or announcer.words):
+            return
+        screen.take(announcer.events, announcer.words)
         if self._snapshots:
-            notices = self._snapshots.added_to(notices, readings, self._recent)
-            while readings and self._recent and self._recent[0].index <= readings[-1].span.last_frame:
-                self._recent.popleft()
-        self.status.has_text = self._announcer.has_text
+            notices = self._snapshots.added_to(notices, announcer.readings, self._recent, self._stream.events or EVENTS)
+        self._show()
         for notice in notices:
             unsure = notice.interrupted is False and self._damage and notice.time >= round(self._damage.start_s, 6)
             self._send(replace(notice, interrupted=True, reason="damaged") if unsure else notice)
+        self._tell_alerts(notice for alert in self._alerts if screen.reading for notice in alert.update(screen))
+
+    def _show(self) -> None:
+        status, screen, ids = self.status, self._screen, self._announcer.ids
+        while screen.reading and self._recent and self._recent[0].index <= screen.reading.span.last_frame:
+            status.picture = self._recent.popleft().picture
+        counts = self._announcer.detector.settings.counts
+        status.has_text = self._announcer.has_text
+        status.tracks = tuple(
+            OpenTrack(ids[track.number], track.number, track.kind, track.start_s, track.boxes, track.text)
+            for track in screen.in_view
+            if counts(track.kind, persistent=False)
+        )
+
+    def _tell_alerts(self, notices: Iterable[Notice]) -> None:
+        reading, picture, events = self._screen.reading, self.status.picture, self._stream.events or EVENTS
+        for notice in notices:
+            is_shown = notice.event in ("missing", "forbidden") and notice.event in events
+            if self._snapshots and is_shown and reading and picture:
+                notice = replace(notice, snapshot=self._snapshots.take(notice, reading, picture))
+            self._send(notice)
 
     def _disconnect(self, error: SourceError | None) -> None:
         status, stopped = self.status, self._stop.is_set()
         cause = "stopped" if stopped else str(error).removeprefix(f"{status.name}: ") if error else None
-        self._report([*self._announcer.flush(cause), *self._announcer.finish()])
+        self._report(self._announcer.flush(cause))
+        self._report(self._announcer.wait(LAST_WORDS_S) if self._is_live else self._announcer.finish())
+        self._tell_alerts(notice for alert in self._alerts for notice in alert.tell(self._end_s, at_once=True))
         self._tell_damage()
         if status.state == "connected" or not (stopped or cause == status.error):  # a failure that repeats is told once
             notice = self._announcer.notice("disconnected", self._end_s, reason=cause or "finished")

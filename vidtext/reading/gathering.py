@@ -14,6 +14,7 @@ from vidtext.reading.samples import Crop, Samples, fused
 
 SETTLED_S = 0.35  # since a line's words last changed
 GONE_S = 1.5  # a row of a roll that has not been seen for so long has left
+RETRY_S = 1
 MOST_LINES = 80  # of a track that lasts, while its lines come and go
 
 
@@ -42,6 +43,7 @@ class Open:
     travel: Travel = field(default_factory=Travel)
     crawl: Crawl | None = None
     read: dict[int, float] = field(default_factory=dict)  # when each line had last changed, as it was last read
+    retry_s: float = 0
 
 
 def in_roll(views: list[Crop]) -> tuple[list[Crop], Box]:
@@ -82,6 +84,11 @@ class Gatherer:
         if (track := self._tracks[number]).kind != kind:
             track.kind, track.read = kind, {}  # its old kind may have been one that is not read
 
+    def put_off(self, number: int) -> None:
+        """Its job was passed over, so it is due again in a while."""
+        if track := self._tracks.get(number):
+            track.read, track.retry_s = {}, self._now_s + RETRY_S
+
     def end(self, number: int, kind: Kind, lines: Iterable[int]) -> Job:
         own = [line for line in lines if line in self._lines]
         track = self._tracks[number]
@@ -91,6 +98,9 @@ class Gatherer:
         for line in own:
             del self._lines[line]
         del self._tracks[number]
+        for other in self._tracks.values():
+            if other.read.keys() & own:  # these rows have parted from it
+                other.read = {}
         return Job(number, kind, shots, True, self._now_s)
 
     def _see(self, glimpses: list[Glimpse]) -> list[Job]:
@@ -114,7 +124,7 @@ class Gatherer:
         if track.kind == "crawl":
             track.crawl = track.crawl or Crawl()
             return self._pieces(track.crawl.add(glimpses))
-        if track.kind in (None, "roll") or not self._eager:
+        if track.kind in (None, "roll") or not self._eager or self._now_s < track.retry_s:
             return shots
         now = {glimpse.line: 0 if track.kind == "clock" else glimpse.changed_s for glimpse in glimpses}
         if now.items() <= track.read.items() or self._now_s - max(now.values()) < SETTLED_S:

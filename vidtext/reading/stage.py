@@ -6,7 +6,7 @@ events -> gatherer (cuts crops) -> jobs -> the reader's thread: transcriber -> w
 import logging
 from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 
 from vidtext.core.records.events import Event
 from vidtext.core.records.scoring import Scorer
@@ -35,6 +35,7 @@ class Stage:
         self._transcriber = Transcriber(LineReader(reader, scorer), MOST_LIVE_LINES if live else MOST_LINES)
         self._waiting: deque[Future[list[Words]]] = deque([reader.worker.submit(self._check_loaded)])
         self._warned: set[str] = set()
+        self._begun: set[int] = set()  # the tracks that the transcriber has a page for
 
     def take(self, events: Iterable[Event]) -> list[Words]:
         """Returns whatever has been read by now. Later words for a track replace earlier ones."""
@@ -45,11 +46,20 @@ class Stage:
             is_behind = self._live and len(self._waiting) >= MOST_WAITING / (4 if job.kind == "scene" else 1)
             if is_behind:
                 self._warn("reading cannot keep up with the stream, so some tracks go without their words")
+                self._gatherer.put_off(job.track)
             if self._settings.counts(job.kind, persistent=False) and not is_behind:
                 self._waiting.append(self._reader.worker.submit(self._read, job))
-            elif job.is_last:
+                self._begun.add(job.track)
+            elif job.is_last and job.track in self._begun:
                 self._waiting.append(self._reader.worker.submit(self._drop, job.track))
+            if job.is_last:
+                self._begun.discard(job.track)
         return self._collect(leave=len(self._waiting) if self._live else MOST_WAITING)
+
+    def wait(self, timeout_s: float | None) -> list[Words]:
+        """For the jobs that have been given."""
+        wait(self._waiting, timeout_s)
+        return self._collect(leave=len(self._waiting))
 
     def finish(self) -> list[Words]:
         """Waits for the rest."""

@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from vidtext.core.records.kinds import KINDS
 from vidtext.core.records.notices import Status
 from vidtext.errors import OutputError
 
@@ -25,7 +26,9 @@ COUNTERS = {
 
 
 class Statuses(Collector):
-    def __init__(self, statuses: Sequence[Status], lost_events: Callable[[], int]) -> None:
+    """`lost_events` gives the count for each way out, by its name."""
+
+    def __init__(self, statuses: Sequence[Status], lost_events: Callable[[], dict[str, int]]) -> None:
         self._statuses, self._lost_events = statuses, lost_events
 
     def collect(self) -> Iterator[Metric]:
@@ -39,7 +42,22 @@ class Statuses(Collector):
             for status in self._statuses:
                 counter.add_metric([status.name], getattr(status, name))
             yield counter
-        yield CounterMetricFamily("vidtext_webhook_lost_events", "Events not delivered", self._lost_events())
+        yield from (family for family in self._text_and_alerts() if family.samples)
+        for name, count in self._lost_events().items():
+            yield CounterMetricFamily(f"vidtext_{name}_lost_events", "Events not delivered", count)
+
+    def _text_and_alerts(self) -> tuple[Metric, ...]:
+        tracks = GaugeMetricFamily("vidtext_tracks", "Tracks in view", labels=["stream", "kind"])
+        active = GaugeMetricFamily("vidtext_alert", "1 while it is active", labels=["stream", "alert"])
+        raised = CounterMetricFamily("vidtext_alerts", "Times it became active", labels=["stream", "alert"])
+        for status in self._statuses:
+            counts = status.kinds
+            for kind in KINDS:
+                tracks.add_metric([status.name, kind], counts[kind])
+            for alert in status.alerts:
+                active.add_metric([status.name, alert.name], alert.is_active)
+                raised.add_metric([status.name, alert.name], alert.raised)
+        return tracks, active, raised
 
 
 @contextmanager

@@ -1,15 +1,15 @@
-"""A picture for each start in a live stream, in a folder that never outgrows its limit."""
+"""A picture for each start and alert in a live stream, in a folder that never outgrows its limit."""
 
 import logging
 import re
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 
 from vidtext.core.records.events import Reading
-from vidtext.core.records.frames import Frame
+from vidtext.core.records.frames import Frame, Picture
 from vidtext.core.records.notices import Notice
 from vidtext.errors import OutputError, UsageError
 from vidtext.files import check_output
@@ -35,22 +35,26 @@ class Snapshots:
         check_output(folder / "snapshot.jpg")
         self._bytes = sum(size for _, size in self._kept)
 
-    def added_to(self, notices: Iterable[Notice], readings: Sequence[Reading], frames: Sequence[Frame]) -> list[Notice]:
-        """The starts of one moment share a picture."""
-        notices = list(notices)
-        starts = [notice for notice in notices if notice.event in ("text_start", "track_start")]
+    def added_to(
+        self, notices: list[Notice], readings: Sequence[Reading], frames: Sequence[Frame], events: Container[str]
+    ) -> list[Notice]:
+        """The starts of one moment share a picture. Only those among `events` get one."""
+        starts = [notice for notice in notices if notice.event.endswith("_start") and notice.event in events]
         shown = [reading for reading in readings if starts and reading.is_text.any()]
         shown = [reading for reading in shown if reading.span.start_s >= starts[-1].time - 1e-6] or shown[-1:]
         frame = next((frame for frame in frames if shown and frame.index == shown[0].span.first_frame), None)
         if not frame:
             return notices
-        pixels = frame.picture.rgb(frame.picture.size).copy()
-        Marks.of(shown[0]).draw(pixels)
-        first = starts[0]
-        stamp, stream = re.sub(r"[-:.]", "", first.wall_time[:23]), re.sub(r"[^\w-]+", "-", first.stream)[-40:]
-        path = self._folder / f"{stamp}_{stream}_{first.id}.jpg"
-        saved = str(path) if self._save(path, encoded(pixels, ".jpg", 85)) else None
+        saved = self.take(starts[0], shown[0], frame.picture)
         return [replace(notice, snapshot=saved) if notice in starts else notice for notice in notices]
+
+    def take(self, notice: Notice, reading: Reading, picture: Picture) -> str | None:
+        """Gives its path, if it could be saved."""
+        pixels = picture.rgb(picture.size).copy()
+        Marks.of(reading).draw(pixels)
+        stamp, stream = re.sub(r"[-:.]", "", notice.wall_time[:23]), re.sub(r"[^\w-]+", "-", notice.stream)[-40:]
+        path = self._folder / f"{stamp}_{stream}_{notice.id}.jpg"
+        return str(path) if self._save(path, encoded(pixels, ".jpg", 85)) else None
 
     def _save(self, path: Path, data: bytes) -> bool:
         with self._lock:
