@@ -91,15 +91,15 @@ def word_delays_s(events: list[dict]) -> list[float]:
 
 
 def soak(bench: Bench) -> None:
-    """The page's JSON and pictures are fetched each second, as its script does."""
-    heading("Minutes of watching two streams", "Child processes", "Threads", "Descriptors", "MB", "Cores")
+    """The page's JSON and picture are fetched each second, as its script does."""
+    heading("Minutes of watching a stream", "Child processes", "Threads", "Descriptors", "MB", "Cores")
     clip, port = bench.clip(360, 60 * SOAK_MINUTES + 60, "channel", "camera"), free_port()
-    with monitoring(bench, clip, 2, port, "--out", str(out := bench.scratch / "soak.jsonl")) as process:
+    with monitoring(bench, clip, 1, port, "--out", str(out := bench.scratch / "soak.jsonl")) as process:
         began_s = time.monotonic()
         time.sleep(30)
         for minute in 1, *range(5, SOAK_MINUTES + 1, 5):
             while time.monotonic() < began_s + 60 * minute:
-                for path in "status.json", "pictures/0.jpg", "pictures/1.jpg":
+                for path in "status.json", "pictures/0.jpg":
                     with urlopen(f"http://127.0.0.1:{port}/{path}") as answer:
                         answer.read()
                 time.sleep(1)

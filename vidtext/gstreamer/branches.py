@@ -40,7 +40,7 @@ def raise_limits(queue: Any, caps: list[Any], delay_s: float, undo: ExitStack) -
 def other_branches(sink_pad: Any) -> Iterator[tuple[Any, Any, Any]]:
     """Of each tee upstream: the tee, its input, and a pad that leads elsewhere."""
     if own := sink_pad.get_peer():
-        for entry in own.iterate_internal_links():
+        for entry in own.iterate_internal_links() or ():  # some pads inside rtspsrc do not tell
             if factory_of(tee := own.get_parent()) == "tee":
                 yield from ((tee, entry, pad) for pad in entry.iterate_internal_links() if pad != own)
             yield from other_branches(entry)
@@ -52,7 +52,7 @@ def reached(source_pad: Any, is_end: Callable[[Any], bool]) -> Iterator[Any]:
         if is_end(pad.get_parent()):
             yield pad.get_parent()
         else:
-            for onward in pad.iterate_internal_links():
+            for onward in pad.iterate_internal_links() or ():
                 yield from reached(onward, is_end)
 
 
