@@ -40,6 +40,11 @@ def test_rows_that_are_built_one_by_one_are_one_track_unless_one_comes_much_late
     assert spans(tracks((7, 70, UPPER), (45, 70, LOWER))) == [(7, 70), (45, 70)]
 
 
+def test_the_rows_of_a_list_that_comes_at_once_may_be_far_apart():
+    rows = [Text(words, 100, 60 + 46 * k, anchor="left") for k, words in enumerate(ITEMS)]
+    assert spans(tracks(*((7, 60, row) for row in rows))) == [(7, 60)]
+
+
 def test_a_row_that_outlasts_another_is_a_track_of_its_own():
     assert sorted(spans(tracks((7, 33, UPPER), (7, 68, LOWER)))) == [(7, 33), (7, 68)]
 

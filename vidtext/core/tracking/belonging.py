@@ -19,7 +19,7 @@ def belongs(alone: Group, group: Group) -> bool:
         return False
     if line.length < p.SHORT_LINE and is_scrap(alone, group):
         return True
-    if (alone.kind == "scene") != (group.kind == "scene") and abs(line.overlay_odds - near[0].overlay_odds) > 1.5:
+    if (alone.kind == "scene") != (group.kind == "scene") and are_of_two_origins(line, near[0]):
         return False
     if (group.kind == "scene" or group.persistent) and (line.came != "alone" or line.is_in_motion):
         return True  # their rows are noticed at any time
@@ -27,6 +27,15 @@ def belongs(alone: Group, group: Group) -> bool:
     return abs(line.begin.time_s - group.begin.time_s) <= p.TOGETHER_S or (
         is_building and line.came != "before" != near[0].came
     )
+
+
+def came_at_once(a: Followed, b: Followed) -> bool:
+    return a.came == b.came != "before" and abs(a.begin.time_s - b.begin.time_s) <= p.TOGETHER_S
+
+
+def are_of_two_origins(a: Followed, b: Followed) -> bool:
+    is_one_graphic = a.came == "alone" and came_at_once(a, b)
+    return not is_one_graphic and abs(a.overlay_odds - b.overlay_odds) > p.ORIGINS_APART
 
 
 def is_scrap(part: Group, whole: Group) -> bool:
@@ -64,7 +73,8 @@ def are_neighbours(first: Followed, second: Followed) -> bool:
         return along < p.WORD_GAP * large and (is_level or max(a.width, a.height) < p.SHORT_LINE / 2 * long.across_px)
     askew = min(abs(a.x0 - b.x0), abs(a.x1 - b.x1), abs(a.x0 + a.x1 - b.x0 - b.x1) / 2)
     is_tucked_in = across < 0.3 * small and b.x0 - small < a.x0 and a.x1 < b.x1 + small
-    is_close = across < p.ROW_GAP * math.sqrt(small * large) and large < 3 * small
+    gap = p.LIST_GAP if came_at_once(first, second) and not first.is_scenery else p.ROW_GAP
+    is_close = across < gap * math.sqrt(small * large) and large < 3 * small
     return is_close and (is_tucked_in or askew < p.ALIGNED_WITHIN * large)
 
 
