@@ -10,10 +10,12 @@ from PIL import Image, ImageDraw, ImageFont
 import vidtext
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import ArrayPicture
+from vidtext.reading.columns import as_columns
+from vidtext.reading.gathering import Shot
 from vidtext.reading.layout import Placed, arranged, items_of
 from vidtext.reading.lines import Line, LineReader
 from vidtext.reading.paddle import Letter
-from vidtext.reading.samples import crop_around, fused
+from vidtext.reading.samples import crop_around, fused, is_column
 from vidtext.reading.scripts import BY_NAME
 from vidtext.reading.spelling import respelt
 from vidtext.reading.transcribing import EVERYWHERE
@@ -56,6 +58,48 @@ def test_a_line_is_read_to_its_true_ends(lines, parts):
 @pytest.mark.parametrize("lean", [0, 0.22])
 def test_italics_are_told(lines, lean):
     assert lines.read(lines.look([drawn("", "Somewhere over the hill", lean=lean)], EVERYWHERE)).is_italic == bool(lean)
+
+
+def test_rows_that_share_a_box_are_read_one_by_one(lines):
+    picture = Image.new("RGB", (800, 200), "white")
+    ImageDraw.Draw(picture).text((100, 60), "WEATHER\nWARNING", "red", FONT, spacing=-4)
+    crop = crop_around(ArrayPicture(np.array(picture)), Box(98, 64, 255, 114))
+    assert lines.read(lines.look([crop], EVERYWHERE)).text == "WEATHER\nWARNING"
+
+
+def test_a_lone_letter_is_read_if_it_is_a_subtitle(lines):
+    seen = lines.look([drawn("", "K")], EVERYWHERE)
+    seen = seen._replace(chances=0.98 * np.eye(len(seen.chances))[-1] + 0.02 * seen.chances)
+    assert [lines.read(seen, kind).text for kind in ("subtitle", "caption")] == ["K", ""]
+
+
+def pieces(*boxes_and_texts):
+    picture = ArrayPicture(np.zeros((300, 300, 3), np.uint8))
+    shots = [Shot(n, [crop_around(picture, Box(*box))], Box(*box)) for n, (box, _) in enumerate(boxes_and_texts)]
+    return shots, [Line(text, 1, is_column=is_column(Box(*box))) for box, text in boxes_and_texts]
+
+
+def across(texts, width, pitch=26):
+    return [((100, 40 + pitch * n, 100 + width, 65 + pitch * n), text) for n, text in enumerate(texts)]
+
+
+def test_rows_across_upright_columns_become_those_columns():
+    last = (136, 144, 161, 169), "す"
+    left, right = as_columns(*pieces(*across(["秋春", "がが", "去来", "るま"], 61), last))
+    assert (left.place, right.place) == ((100, 40, 125, 143), (136, 40, 161, 169))
+
+
+def test_a_column_takes_in_a_stray_letter():
+    [column] = as_columns(*pieces(((100, 40, 125, 140), "春が来ま"), ((100, 141, 125, 166), "す")))
+    assert column.place == (100, 40, 125, 166)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [across(["UP", "WE", "GO", "ON"], 61), across(["山田", "田中", "中村", "村上"], 50), across(["山 田"] * 4, 70, 38)],
+)
+def test_a_stack_of_short_rows_stays_rows(rows):
+    assert as_columns(*pieces(*rows)) == []
 
 
 def test_tesseract_needs_no_letters_from_the_model(reader, scorer):

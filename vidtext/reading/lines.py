@@ -8,11 +8,12 @@ import numpy as np
 
 from vidtext.core.records.blocks import Floats
 from vidtext.core.records.boxes import Box
+from vidtext.core.records.kinds import Kind
 from vidtext.core.records.scoring import Scorer
 from vidtext.reading.ink import inks, page
 from vidtext.reading.marks import with_marks
 from vidtext.reading.reader import Reader
-from vidtext.reading.rows import Attempt, Row, best_reading, read_row
+from vidtext.reading.rows import SURE_FROM, Attempt, Row, best_reading, read_row
 from vidtext.reading.samples import Crop, fused, is_column
 from vidtext.reading.scripts import HAN, LATIN, SCRIPTS, Script
 from vidtext.reading.spelling import is_square, parted, respelt
@@ -24,6 +25,7 @@ TRUST = 0.7  # a power of the probe's chances, which are too sure of a line with
 MOST_ODDS = 20  # of one that it has
 LEGIBLE_FROM, LEGIBLE_TO_TESSERACT_FROM, SURE_TO_TESSERACT_FROM = 0.75, 0.6, 0.85
 WRITING_FROM = 0.9  # the probe's certainty of the script, for a line that could not be read
+LONE_CUE_FROM = 0.85  # a letter that comes and goes as a subtitle does is one, though the probe sees only a shape
 PAGE_LINE_PX = 34, 26
 
 
@@ -66,15 +68,13 @@ class LineReader:
 
     def look(self, views: list[Crop], limits: Box) -> Seen:
         """A tall box is a column, or else one thin letter."""
-        paddle, probe = self._reader.loaded.result()
         pictures = fused(views)[:2]
         box = pictures[0].box
         tried = []
         for turned in (False,) if not is_column(box) else (True,) if box.height > 3 * box.width else (True, False):
             rows = [row for view in pictures if (row := Row.of(view, limits, turned))]
             if rows:
-                attempt = read_row(paddle, rows[0])
-                tried.append(Seen(rows, attempt, probe.judge(attempt.features), turned))
+                tried.append(self._look_at(rows, turned))
         nothing = Seen([], Attempt([], np.zeros(0, np.float32)), np.eye(len(SCRIPTS) + 1)[-1], False)
         return max(tried, key=lambda seen: seen.attempt.merit, default=nothing)
 
@@ -90,7 +90,27 @@ class LineReader:
             odds.max() ** (1 / TRUST) / (odds ** (1 / TRUST)).sum() * (1 - seen.chances[-1])
         )
 
-    def read(self, seen: Seen) -> Line:
+    def read(self, seen: Seen, kind: Kind | None = None) -> Line:
+        """A doubtful line may be rows that are set so tightly that the detector gave them one box."""
+        line = self._read_row(seen, kind)
+        if seen.attempt.is_sure or seen.is_column or not seen.rows or kind == "crawl":
+            return line
+        parts = []
+        for row in seen.rows[0].tight_rows():
+            parts.append(part := self._read_row(self._look_at([row], False), kind))
+            if part.confidence < SURE_FROM or len(part.text) < 3:  # half of a letter can look like another
+                return line
+        text, confidence = "\n".join(part.text for part in parts), min((p.confidence for p in parts), default=0)
+        return (
+            parts[0]._replace(text=text, confidence=confidence, lead=0, trail=0) if len(text) > len(line.text) else line
+        )
+
+    def _look_at(self, rows: list[Row], turned: bool) -> Seen:
+        paddle, probe = self._reader.loaded.result()
+        attempt = read_row(paddle, rows[0])
+        return Seen(rows, attempt, probe.judge(attempt.features), turned)
+
+    def _read_row(self, seen: Seen, kind: Kind | None) -> Line:
         script, certainty = self.script_of(seen)
         if not seen.rows:
             return Line()
@@ -100,7 +120,8 @@ class LineReader:
             line = self._with_tesseract(tesseract, seen.rows, script)
         else:
             line = Line()
-        if not is_writing(line.text, float(seen.chances[-1])):
+        is_a_cue = kind == "subtitle" and line.confidence >= LONE_CUE_FROM and line.text.isalnum()
+        if not (is_a_cue or is_writing(line.text, float(seen.chances[-1]))):
             return Line(script=script if certainty >= WRITING_FROM else None)
         return line._replace(is_italic=seen.rows[0].is_italic, is_column=seen.is_column)
 

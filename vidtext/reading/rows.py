@@ -20,6 +20,7 @@ OWN_MARGIN = 0.15  # a letter this far outside the box is the line's without que
 NEXT_WITHIN, NEXT_FROM_CHANCE = 1.3, 0.7  # of a letter further out, from its neighbour
 SURE_FROM = 0.9  # for the least sure letter
 LEAST_PX = 4
+VALLEY_BELOW, LEAST_ROW = 0.65, 0.2  # of the stems above and below it, and of the box that the rows share
 ITALIC_LEANS = 0.18, 0.27
 
 
@@ -58,6 +59,18 @@ class Row(NamedTuple):
             return float(np.square(sheared.sum(axis=0)).sum())
 
         return max(map(piling, ITALIC_LEANS)) > 1.05 * piling(0)
+
+    def tight_rows(self) -> list["Row"]:
+        """The bands between which upright stems thin out, if there are several."""
+        grey = cv2.cvtColor(self.around(0, 0).pixels, cv2.COLOR_RGB2GRAY)
+        stems = np.abs(cv2.Sobel(grey, cv2.CV_32F, 1, 0)).mean(axis=1)
+        around = np.minimum(np.maximum.accumulate(stems), np.maximum.accumulate(stems[::-1])[::-1])
+        is_inked = stems >= VALLEY_BELOW * np.maximum(around, 0.5 * stems.max())
+        edges = int(self.box.y0) + np.flatnonzero(np.diff(is_inked, prepend=False, append=False)).reshape(-1, 2)
+        bands = [self.box._replace(y0=y0, y1=y1) for y0, y1 in edges.tolist()]
+        bands = [band.grown(0, 0.12 * band.height) for band in bands if band.height >= LEAST_ROW * self.box.height]
+        whole = Box(0, 0, self.pixels.shape[1], self.pixels.shape[0])
+        return [Row(self.pixels, band.within(whole)) for band in bands if len(bands) > 1]
 
     def scaled(self, factor: float) -> "Row":
         how = cv2.INTER_CUBIC if factor > 1 else cv2.INTER_AREA

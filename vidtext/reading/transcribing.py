@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.kinds import Kind
 from vidtext.core.records.words import Words
+from vidtext.reading.columns import as_columns
 from vidtext.reading.gathering import Job, Shot
 from vidtext.reading.layout import Placed, arranged, commonest, is_level, items_of, joined
 from vidtext.reading.lines import LineReader, Seen
@@ -73,6 +74,8 @@ class Transcriber:
             self._lines.weigh(seen)
         for shot, seen in zip(due, looks, strict=True):
             self._put(page, shot, seen)
+        if due and job.kind not in ("crawl", "roll"):
+            self._read_upright(page, others)
         if job.is_last:
             self.forget(job.track)
         return page
@@ -86,15 +89,21 @@ class Transcriber:
         while self._doubts:
             page, key, seen, script = self._doubts.popleft()
             if key in page.lines and self._lines.script_of(seen)[0] != script:
-                page.lines[key] = page.lines[key]._replace(line=self._lines.read(seen))
+                page.lines[key] = page.lines[key]._replace(line=self._lines.read(seen, page.kind))
                 revised[page.track] = page
         return list(revised.values())
+
+    def _read_upright(self, page: Page, shots: list[Shot]) -> None:
+        if columns := as_columns(shots, [page.lines[shot.line].line for shot in shots]):
+            page.lines.clear()
+            for column in columns:
+                self._put(page, column, self._lines.look(column.views, EVERYWHERE))
 
     def _put(self, page: Page, shot: Shot, seen: Seen) -> None:
         page.count += 1
         key = page.count if page.kind in ("crawl", "roll") else shot.line
         page.lines[key], page.read_at[key] = (
-            Placed(shot.place, self._lines.read(seen), shot.glimpses),
+            Placed(shot.place, self._lines.read(seen, page.kind), shot.glimpses),
             shot.views[0].time_s,
         )
         if len(page.lines) > self._most_lines:
