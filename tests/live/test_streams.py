@@ -100,7 +100,7 @@ def test_a_mistake_names_its_stream_and_key(tmp_path, line, cause):
 
 
 def test_a_pattern_ignores_case_and_rows_and_cannot_hang():
-    assert Forbid("a", pattern="média offline").finds("MÉDIA\nOFFLINE")
+    assert Forbid("a", pattern="me\u0301dia\xa0offline").finds("MÉDIA\nOFFLINE")
     assert not Forbid("a", pattern="(a+)+$").finds("a" * 10_000 + "!")
 
 

@@ -118,6 +118,16 @@ def test_the_rtsp_example(installed, camera, tmp_path):
     assert [end - start for start, end in spans_of(notices_in(events))] == pytest.approx([0.56, 0.6], abs=0.1)
 
 
+def test_the_redacted_restream(installed, camera, scorer, tmp_path):
+    url, playlist = camera().start().url, tmp_path / "a b" / "live.m3u8"
+    done = installed.run(EXAMPLES / "redacted_restream.sh", url, playlist.parent)
+    assert done.returncode == 0, done.stderr
+    with av.open(playlist) as container:
+        pictures = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+    assert len(pictures) > FRAMES[1][1] and np.abs(pictures[0].astype(int) - draw_frame(0, [])).mean() < 8
+    assert not vidtext.scan(playlist, vidtext.Settings(every_frame=True), scorer=scorer).tracks
+
+
 @pytest.mark.parametrize("layout", ["I420", "NV12", "RGB", "xBGR"])
 def test_any_layout_and_stride_is_marked_on_the_right_frames_and_otherwise_left_alone(clip, layout):
     source = f"{decoded(clip)} ! videoscale ! video/x-raw,format={layout},width=633,height=357,pixel-aspect-ratio=1/1"

@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,6 +19,8 @@ from vidtext.exporting.outputs import Outputs
 
 if TYPE_CHECKING:
     from vidtext.core.records.notices import Notice
+
+DETAILS = "track_start", "track_kind", "track_end"  # a terminal gets them only if events are chosen
 
 
 def port_option(help: str) -> Any:
@@ -89,7 +92,8 @@ def watch(
             ocr=Outputs(ocr=ocr, lang=lang or ()).reader() or False,
             events=events or "all",
         )
-        sinks: list[Callable[[Notice], None]] = [stack.enter_context(closing(EventLog(out))).write if out else show]
+        printed = partial(show, untold=() if events or any(stream.events for stream in streams) else DETAILS)
+        sinks: list[Callable[[Notice], None]] = [stack.enter_context(closing(EventLog(out))).write if out else printed]
         if webhook:
             from vidtext.sinks.webhook import Webhook
 
@@ -130,11 +134,11 @@ def watch(
     raise typer.Exit(1 if unseen else 0)
 
 
-def show(notice: "Notice") -> None:
+def show(notice: "Notice", untold: Container[str]) -> None:
     """On a terminal, a short line above the table."""
     if not (sys.stdout.isatty() and sys.stderr.isatty()):
         print(notice.to_json(), flush=True)
-    else:
+    elif notice.event not in untold:
         words = " / ".join((notice.text or "").splitlines())
         about = ": ".join(filter(None, [notice.alert or notice.kind, notice.reason, words]))
         print(f"{notice.wall_time}  {notice.stream}  {notice.event}  {about}", file=sys.stderr)

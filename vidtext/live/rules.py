@@ -1,6 +1,8 @@
 """What a stream must show, and what it must not."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +16,11 @@ from vidtext.extras import needs_extra
 INSIDE_FROM = 0.5  # of the line or of the area, whichever is smaller
 SHORTEST_WITHIN_S = 0.5  # about what it takes to be sure of a line
 LONGEST_PATTERN = 10_000
+
+
+def plain(text: str) -> str:
+    """With one kind of space, and one way to write an accent."""
+    return re.sub(r"\s+", " ", unicodedata.normalize("NFC", text))
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ class Rule:
         return any(box.overlap(Box(*self.area)) >= INSIDE_FROM for box in boxes)
 
     def finds(self, text: str) -> bool:
-        return self.pattern is None or bool(self._search(" ".join(text.split())))
+        return self.pattern is None or bool(self._search(plain(text).strip()))
 
     def check_in_view(self, settings: Settings) -> None:
         area = Box(*self.area)
@@ -68,7 +75,7 @@ class Rule:
         options = re2.Options()
         options.case_sensitive, options.log_errors, options.never_capture = False, False, True
         try:
-            search: Callable[[str], object] = re2.compile(self.pattern, options).search
+            search: Callable[[str], object] = re2.compile(plain(self.pattern or ""), options).search
         except re2.error as error:
             raise UsageError(f"pattern is not a regular expression of RE2: {error.args[0].decode()}") from None
         return search
