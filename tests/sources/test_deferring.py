@@ -16,14 +16,16 @@ from vidtext.sources.deferring import SparePicture
 from vidtext.sources.video import Video
 
 X265 = "-c:v libx265 -preset ultrafast -x265-params keyint=25:log-level=0"
-WITH_SPARE_FRAMES = {name: options for name, options in ENCODINGS.items() if not name.startswith("mpeg2")} | {
+WITH_SPARE_FRAMES = ENCODINGS | {
     "slices.flv": f"{X264}:slices=3 -r 30000/1001",
     "deep.mp4": f"{X264}:bframes=8 -pix_fmt yuv420p10le",
     "hevc.ts": X265,
+    "closed.ts": "-c:v mpeg2video -bf 2 -flags +cgop -sc_threshold 1000000000",
+    "fields.mov": "-c:v mpeg2video -bf 2 -flags +ilme+ildct -pix_fmt yuv422p",
+    "uneven.mkv": "-c:v mpeg2video -bf 2 -vf \"select='not(between(n,30,70))'\" -fps_mode vfr",
     "layers.mkv": f"{X265}:temporal-layers=3",
 }
 WITHOUT = {
-    "mpeg2.ts": ENCODINGS["mpeg2.ts"],
     "vp9.webm": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8",
     "av1.mkv": "-c:v libsvtav1 -preset 12",
     "no_stamps.avi": X264,
@@ -135,13 +137,13 @@ def test_a_pipe_gets_exact_edges(ffmpeg):
 
 
 def test_nothing_is_put_off_while_every_group_is_looked_into(ffmpeg):
-    path = ffmpeg("long.mp4", "-c copy", ffmpeg("a.mp4", f"{X264} -s 160x96"), "-stream_loop 7")
+    path = ffmpeg("long.mp4", "-c copy", ffmpeg("a.mp4", f"{X264} -s 160x96"), "-stream_loop 13")
     put_off = set()
     for frame in frames_in(path):
         put_off |= {frame.index // 100} if is_put_off(frame) else set()
         if frame.index < 400:
             frame.picture.luma()
-    assert put_off == {0, 1, 2, 7}  # the first group left alone ends at 425, and counts 256 frames later
+    assert put_off == {0, 1, 2, 12, 13}  # it learns 256 frames late, and remembers 750
 
 
 def damaged(path, looked_at, change):
@@ -168,6 +170,13 @@ def test_a_hole_in_a_frame_that_nobody_looks_at_is_reported_all_the_same(ffmpeg,
     damaged(path := ffmpeg("a.mp4", NOISY), range(51, 60), HOLES[hole])
     result = vidtext.scan(path, scorer=scorer)
     assert result.status == "incomplete" and result == scan_of_everything(path, scorer)
+
+
+@pytest.mark.parametrize("hole", HOLES)
+def test_so_is_one_in_mpeg2(ffmpeg, scorer, hole):
+    path = ffmpeg("a.mp4", f"-c:v mpeg2video -bf 2 -q 2 {SMALL} -vf noise=alls=8:allf=t")
+    damaged(path, range(51, 60), HOLES[hole])
+    assert vidtext.scan(path, scorer=scorer) == scan_of_everything(path, scorer)
 
 
 def test_the_last_frames_are_always_decoded(ffmpeg):

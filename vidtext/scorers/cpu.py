@@ -50,18 +50,9 @@ class OpenVinoScorer(NetworkScorer):
         self.model, self._file = model.info, model
         self._core = ov.Core()
         self._graph_for = lru_cache(SIZES_KEPT)(self._warmed_up)
-        self._latest: tuple[object, Outputs] = None, {}
 
     def outputs(self, part: Part, pictures: Sequence[Pixels]) -> list[Outputs]:
-        return [self._find(pixels) if part == "finder" else self._run(part, pixels) for pixels in pictures]
-
-    def _find(self, pixels: Pixels) -> Outputs:
-        """Slides and title cards repeat a picture exactly, and then the network would only repeat its answer."""
-        key, (latest_key, outputs) = (pixels.shape, pixels.tobytes()), self._latest
-        if key != latest_key:
-            outputs = self._run("finder", pixels)
-            self._latest = key, outputs
-        return {name: array.copy() for name, array in outputs.items()}
+        return [self._run(part, pixels) for pixels in pictures]
 
     def _run(self, part: Part, pixels: Pixels) -> Outputs:
         size = ANY_SIZE if part == "letters" else (pixels.shape[1], pixels.shape[0])  # no two lines are equally long

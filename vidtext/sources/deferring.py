@@ -1,14 +1,14 @@
 """Puts off decoding the frames that no other frame needs and that will not be scored, until they are looked at.
 
-The detector looks at them only to find an edge, and gets the very pixels that it would have got. Going back costs more
-than was saved in that group of pictures, so nothing is put off while group after group holds an edge.
+The detector looks at them only to find an edge, and gets the very pixels that it would have got. Going back means
+decoding that group of pictures again as far as the edge, so nothing is put off while that costs more than it saves.
 """
 
 import math
 from bisect import bisect_right, insort
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,10 +20,12 @@ from vidtext.sources.numbering import Packet, frames_in
 from vidtext.sources.pictures import DecodedPicture, PlanarPicture
 from vidtext.sources.replay import REORDERED_PACKETS, Group, Replay
 from vidtext.sources.skipping import HELD_BYTES, Skipped, TimeOf
-from vidtext.sources.units import CODECS, Role, Roles
+from vidtext.sources.units import CODECS, Role, roles_of
 
 LEAST_PIXELS = 960 * 540  # smaller frames cost too little to decode
-GROUPS_REMEMBERED = 3
+REMEMBERED_PACKETS = 750
+# On real clips the frames that are put off are 0.27 of the work. The rest is done twice, while the detector waits.
+MOST_SHARE_REPEATED = 0.3
 # The detector is never this far behind, so what it has asked of earlier frames does not hang on the threads' timing.
 SETTLED_AFTER_PACKETS = 256
 STRIDES_ASKED = 2  # an edge is sought in the latest stride or in the one before
@@ -33,8 +35,13 @@ STRIDES_ASKED = 2  # an edge is sought in the latest stride or in the one before
 class Demand:
     """Of one group. Packets are numbered from the stream's first."""
 
-    first_asked: float = math.inf
+    start: int
     end: float = math.inf
+    asked: set[int] = field(default_factory=set)
+
+    def repeated_before(self, number: int) -> int:
+        """How many packets it takes to go back for those that were asked for."""
+        return max((asked for asked in self.asked.copy() if asked < number), default=self.start) - self.start
 
 
 class Spare(NamedTuple):
@@ -52,7 +59,7 @@ class Spare(NamedTuple):
 
 class Deferral:
     def __init__(self, stream: VideoStream, stride_s: float, time_of: TimeOf) -> None:
-        self._roles = Roles(stream.cctx.name, stream.cctx.extradata or b"")
+        self._roles = roles_of(stream.cctx.name, stream.cctx.extradata or b"")
         self.replay = Replay(stream.cctx, STRIDES_ASKED * stride_s / float(stream.time_base))
         self._stride_s, self._time_of = stride_s, time_of
         self._times_s: list[float] = []  # of the packets around the one in hand
@@ -123,17 +130,17 @@ class Deferral:
         self._latest_dts = self._latest_dts if packet.dts is None else packet.dts
         if goes_back or packet.is_corrupt or packet.pts in self._spares or packet.has_sidedata("new_extradata"):
             return "unsound"
-        return self._roles.of(memoryview(packet), packet.is_keyframe)
+        return self._roles(memoryview(packet), packet.is_keyframe)
 
     def _begin_group(self) -> None:
         settled, demands = self._number - SETTLED_AFTER_PACKETS, self._demands
         if demands:
             demands[-1].end = self._number
-        while len(demands) > GROUPS_REMEMBERED and demands[GROUPS_REMEMBERED].end < settled:
+        demands.append(Demand(self._number))
+        while demands[0].end < settled - REMEMBERED_PACKETS:
             demands.popleft()
-        asked = [d.first_asked < settled for d in demands if min(d.first_asked, d.end) < settled]
-        self._group = None if asked and all(asked[-GROUPS_REMEMBERED:]) else Group()
-        demands.append(Demand())
+        repeated = sum(demand.repeated_before(settled) for demand in demands)
+        self._group = Group() if repeated <= MOST_SHARE_REPEATED * max(0, settled - demands[0].start) else None
 
     def _is_scored(self, packet: Packet) -> bool:
         """A wrong guess costs only time."""
@@ -173,7 +180,7 @@ class SparePicture(PlanarPicture):
     @cached_property
     def _decoded(self) -> DecodedPicture:
         spare = self.spare
-        spare.demand.first_asked = min(spare.demand.first_asked, spare.number)
+        spare.demand.asked.add(spare.number)
         if not spare.group:
             return self.near
         frame = self.replay.frame(spare.group, spare.pts)

@@ -1,22 +1,53 @@
-"""Reads the headers of an H.264 or HEVC packet's NAL units (7.3.1 and Annex B of each), to learn what depends on it."""
+"""Reads the headers in a packet, to learn what depends on it.
+
+They are NAL units in H.264 and HEVC (7.3.1 and Annex B of each), and start codes in MPEG-2 (6.2 of H.262).
+"""
 
 import re
+from collections.abc import Callable
 from typing import Literal
 
 Role = Literal["entry", "needed", "spare", "unsound"]
 
-CODECS = "h264", "hevc"
+CODECS = "h264", "hevc", "mpeg2video"
 START_CODE = re.compile(b"\0\0\1")
 NEVER_IN_A_UNIT = re.compile(b"\0\0[\0-\2]")
 H264_SLICE, H264_IDR, H264_SEQUENCE, H264_PICTURE = 1, 5, 7, 8
 H264_ASIDES = {6, 9, 12}  # messages, delimiters and filler
 HEVC_SPARE_SLICES, HEVC_ENTRIES, HEVC_SEQUENCE, HEVC_PICTURE = {0, 2, 4}, range(16, 22), 33, 34
 HEVC_ASIDES = {35, 38, 39, 40}
+MPEG2_PICTURE, MPEG2_SLICES, MPEG2_USER_DATA, MPEG2_SEQUENCE, MPEG2_EXTENSION = 0, range(1, 0xB0), 0xB2, 0xB3, 0xB5
+MPEG2_B_PICTURE, MPEG2_CODING_EXTENSION = 3, 8
 
 
-class Roles:
-    """Decoding can begin at an `entry`, and no other frame needs a `spare` one. Takes each packet, in order."""
+def roles_of(codec: str, extradata: bytes) -> Callable[[memoryview, bool], Role]:
+    """Takes each packet, in order, and whether it is a key frame.
 
+    Decoding can begin at an `entry`, and no other frame needs a `spare` one.
+    """
+    return mpeg2_role if codec == "mpeg2video" else NalRoles(codec, extradata).of
+
+
+def mpeg2_role(packet: memoryview, is_key: bool) -> Role:
+    lead, *units = START_CODE.split(packet)
+    if any(lead) or not units or not all(units):
+        return "unsound"
+    if is_key:
+        return "entry" if units[0][0] == MPEG2_SEQUENCE else "needed"
+    pictures = [unit for unit in units if unit[0] == MPEG2_PICTURE]
+    is_b_frame = pictures and all(int.from_bytes(unit[2:3]) >> 3 & 7 == MPEG2_B_PICTURE for unit in pictures)
+    return "spare" if is_b_frame and all(map(is_whole_and_local, units)) else "needed"
+
+
+def is_whole_and_local(unit: bytes) -> bool:
+    """Holes in a file are zeros. A matrix, for one, would hold for later pictures too."""
+    if unit[0] in MPEG2_SLICES:
+        return b"\0\0\0" not in unit
+    is_coding = unit[0] == MPEG2_EXTENSION and int.from_bytes(unit[1:2]) >> 4 == MPEG2_CODING_EXTENSION
+    return is_coding or unit[0] in (MPEG2_PICTURE, MPEG2_USER_DATA)
+
+
+class NalRoles:
     def __init__(self, codec: str, extradata: bytes) -> None:
         self._is_hevc = codec == "hevc"
         length_at = 21 if self._is_hevc else 4

@@ -1,19 +1,21 @@
 """Scores one frame in each stride, and hands it on with the frames before it, among which the tracker finds edges.
 
 It never seeks, so pipes and live streams get exact edges too. The first and the last frame are always scored, and so
-are those on both sides of a change of size.
+are those on both sides of a change of size. A frame that repeats the last one that was scored takes over its scores.
 """
 
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from vidtext.core.records.frames import Frame
-from vidtext.core.records.looks import Look, Stride
+from vidtext.core.records.looks import Edge, Look, Stride
 from vidtext.core.records.settings import TIME_SLACK_S
+from vidtext.core.timing.stillness import is_repeat
 
 BUFFER_BYTES = 128 * 2**20  # the tracker holds one stride more
 AHEAD_BYTES, AHEAD_BATCHES = 16 * 2**20, 6  # one batch more always goes ahead
@@ -45,6 +47,8 @@ class Sampler:
         self._runs: list[list[Frame]] = []
         self._number = self._run_bytes = self._batch_bytes = 0
         self._ahead: deque[Batch] = deque()
+        self._scored: Frame | None = None
+        self._look: Look
 
     def push(self, frame: Frame) -> list[Stride]:
         is_new_size = not self._latest or frame.picture.size != self._latest.picture.size
@@ -65,6 +69,7 @@ class Sampler:
         self._latest = None
         self._close_run()
         self._send_batch()
+        self._scored = None
         return [stride for _ in range(len(self._ahead)) for stride in self._take_batch()]
 
     def _close_run(self) -> None:
@@ -76,15 +81,22 @@ class Sampler:
 
     def _send_batch(self) -> None:
         if self._runs:
-            work = partial(self._look_at, [run[-1] for run in self._runs])
-            self._ahead.append(
-                Batch(self._runs, self._pool.submit(work).result if self._pool else work, self._batch_bytes)
-            )
+            self._ahead.append(Batch(self._runs, self._looks_at([run[-1] for run in self._runs]), self._batch_bytes))
             self._runs, self._batch_bytes = [], 0
+
+    def _looks_at(self, frames: list[Frame]) -> Callable[[], list[Look]]:
+        if self._batch_size == 1:  # on a GPU a picture costs less to score than to compare
+            if self._scored and is_repeat(frames[0], self._scored):
+                return lambda: [replace(self._look, at=Edge.before(frames[0]))]
+            self._scored = frames[0]
+        work = partial(self._look_at, frames)
+        return self._pool.submit(work).result if self._pool else work
 
     def _take_batch(self) -> list[Stride]:
         batch = self._ahead.popleft()
-        return [Stride(run, look) for run, look in zip(batch.runs, batch.looks(), strict=True)]
+        strides = [Stride(run, look) for run, look in zip(batch.runs, batch.looks(), strict=True)]
+        self._look = strides[-1].look
+        return strides
 
     def _is_too_far_ahead(self) -> bool:
         if not self._pool or not self._ahead:
