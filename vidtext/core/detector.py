@@ -56,6 +56,16 @@ class Detector:
         """The tracks that have begun and not ended, as far as they have been seen."""
         return [group.sighting() for group in self._grouper.groups if group.told]
 
+    @property
+    def memory(self) -> tuple[object, ...] | None:
+        """All that it remembers of the stream, or None while it follows any line.
+
+        Two detectors with the same memory give the same events from then on, wherever each began.
+        """
+        if self._follower.lines or self._grouper.groups or not (self._readings.is_idle and self._segmenter.is_idle):
+            return None
+        return self._follower.memory, self._grouper.memory
+
     def push(self, frame: Frame) -> list[Event]:
         latest_s = self._latest.time_s if self._latest else -math.inf
         if not latest_s <= frame.time_s < math.inf:

@@ -18,6 +18,10 @@ class Readings:
         self._looks: deque[tuple[Edge, Floats]] = deque()
         self._lines: dict[Followed, None] = {}
 
+    @property
+    def is_idle(self) -> bool:
+        return len(self._looks) == 1 and not self._lines
+
     def push(self, look: Look, lines: list[Followed]) -> list[Reading]:
         doubt = max((line.score for line in lines if not line.is_confirmed and not line.has_ended), default=0)
         ceiling = min(self._highest_without_text, max(np.float32(doubt), self._highest_without_text / 2))

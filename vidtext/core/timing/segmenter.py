@@ -34,6 +34,10 @@ class Segmenter:
         self._min_duration_s, self._max_gap_s = min_duration_s, max_gap_s
         self._reset()
 
+    @property
+    def is_idle(self) -> bool:
+        return not (self._candidate or self._text_throughout)
+
     def _reset(self) -> None:
         self._candidate: Candidate | None = None
         self._text_throughout = True

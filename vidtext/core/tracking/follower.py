@@ -30,6 +30,11 @@ class Follower:
         self._looks: deque[Look] = deque(maxlen=p.MOST_LOOKS_BACK)
         self._step: Step | None = None
 
+    @property
+    def memory(self) -> object:
+        """Besides its lines."""
+        return [look.at for look in self._looks], self._witness.look and self._witness.look.at
+
     def push(self, stride: Stride) -> None:
         look, self.lines = stride.look, [line for line in self.lines if not line.has_ended]
         if self._looks and self._looks[-1].pixels.shape != look.pixels.shape:

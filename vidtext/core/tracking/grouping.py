@@ -11,7 +11,7 @@ from vidtext.core.tracking.belonging import belongs, is_scrap
 from vidtext.core.tracking.group import Group
 from vidtext.core.tracking.line import Followed
 
-REMEMBERED_TRACKS = 16
+REMEMBERED_TRACKS, REMEMBERED_S = 16, 60
 RENAME_AFTER = 0.4  # of a track's age, and at least every few seconds
 LONGEST_RENAME_S = 3
 
@@ -24,8 +24,15 @@ class Grouper:
         self._since_s: float | None = None
         self._now_s = 0.0
 
+    @property
+    def memory(self) -> object:
+        """Besides its groups."""
+        return self._since_s, [(seen.start, seen.end, seen.kind, seen.box, seen.line_height) for seen in self._earlier]
+
     def update(self, lines: list[Followed], now_s: float, is_over: bool = False) -> list[TrackUpdate | Sighting]:
         self._since_s, self._now_s = now_s if self._since_s is None else self._since_s, now_s
+        while self._earlier and self._earlier[0].end < now_s - REMEMBERED_S:
+            self._earlier.popleft()
         for line in lines:
             if line.track is None and line.is_confirmed and is_ready(line, now_s):
                 self._place(line)

@@ -13,19 +13,19 @@ class Witness:
     """Compares looks that are a stride apart, even if every frame is scored, since a camera moves little in one."""
 
     def __init__(self) -> None:
-        self._look: Look | None = None
+        self.look: Look | None = None
         self._travels: dict[Followed, Shift] = {}
 
     def watch(self, lines: list[Followed], step: Step) -> None:
-        if self._look:
-            if step.now_s - self._look.at.time_s < p.VERIFY_AFTER_S:
+        if self.look:
+            if step.now_s - self.look.at.time_s < p.VERIFY_AFTER_S:
                 return
-            step = step if step.before is self._look else replace(step, before=self._look)
+            step = step if step.before is self.look else replace(step, before=self.look)
         shown = [line for line in lines if line.latest.look is step.after and line.duration_s <= p.ORIGIN_KNOWN_S]
         for line in shown:
             if line in self._travels and not line.is_by_place and step.change_levels >= 1:
                 note(line, line.travel - self._travels[line], step)
-        self._look, self._travels = step.after, {line: line.travel for line in shown}
+        self.look, self._travels = step.after, {line: line.travel for line in shown}
 
 
 def note(line: Followed, own: Shift, step: Step) -> None:
