@@ -18,8 +18,9 @@ from vidtext.errors import SourceError, UsageError
 from vidtext.exporting.rereading import Rereading
 from vidtext.files import is_device
 from vidtext.locations import PIPELINE_PREFIX, is_pipe, public_name
-from vidtext.runners.file import Progress, scan
+from vidtext.runners.file import scan
 from vidtext.runners.opening import source_at
+from vidtext.runners.scanning import Progress
 from vidtext.scorers import open_scorer
 
 

@@ -47,6 +47,7 @@ def scan(
     model: Model = None,
     device: Device = "auto",
     nvdec: Nvdec = False,
+    parts: Annotated[int, typer.Option(help="Scan a long file in up to this many processes at once.")] = 1,
 ) -> None:
     """Find when and where text is on screen. Times are seconds, or h:mm:ss.
 
@@ -71,6 +72,7 @@ def scan(
             settings,
             **asdict(window),
             scorer=scorer,
+            parts=parts,
             nvdec=nvdec,
             progress=show,
             stop=interruption.stop,

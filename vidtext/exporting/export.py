@@ -17,7 +17,7 @@ from vidtext.exporting.rereading import Rereading, Stopped
 from vidtext.files import replacing
 from vidtext.locations import is_url, public_name
 from vidtext.reading.reader import Reader, open_reader
-from vidtext.runners.file import Progress
+from vidtext.runners.scanning import Progress
 from vidtext.sinks.album import Album
 from vidtext.sinks.drawing import encoded
 from vidtext.sources.prefetch import prefetch

@@ -17,8 +17,8 @@ from vidtext.core.records.tracks import Track
 from vidtext.errors import SourceError
 from vidtext.fingerprints import may_be
 from vidtext.locations import public_name
-from vidtext.runners.file import Progress
 from vidtext.runners.opening import source_at
+from vidtext.runners.scanning import Progress
 from vidtext.sources.breaks import Unread
 from vidtext.sources.prefetch import prefetch
 

@@ -7,7 +7,7 @@ from vidtext.core.records.result import Result
 from vidtext.core.records.scoring import Scorer
 from vidtext.core.records.settings import Settings, Window
 from vidtext.reading.reader import Reader, reader_of
-from vidtext.runners.file import Scan
+from vidtext.runners.scanning import Scan
 from vidtext.scorers import open_scorer
 from vidtext.sources.arrays import Arrays
 

@@ -26,6 +26,7 @@ class FrameSource(ABC):
         self.stream = 0
         self.streams: dict[int, VideoStreamInfo] = {}
         self.is_live = False
+        self.can_aim = False  # whether `read` saves time by leaving frames out
         self.pace = Pace()
         self.stride_s = 0.0  # set it to the sampler's, and `read` may leave other frames to be decoded when looked at
         self.late_unread: list[Unread] = []  # those of them that then proved to be damaged

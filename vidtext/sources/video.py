@@ -108,6 +108,7 @@ class Video(FrameSource):
         for lost in opened.playlist.missing if opened.playlist else ():  # FFmpeg counts from the first that it got
             offset_s = lost.end_s if lost.start_s <= offset_s else offset_s
         decoder, credit = Decoder(container, stream, self.name, may_start_late=not first_index), Credit(stream.cctx)
+        self.can_aim = decoder.can_aim
         demuxed: Iterable[Packet] = container.demux()
         if container.format.name in ("tiff_pipe", "image2") and stream.name == "tiff":
             demuxed = (page for packet in demuxed for page in pages_of(packet))
