@@ -75,7 +75,7 @@ def test_a_gap_is_never_missing_text_nor_the_end_of_an_alert(gap):
 
 
 def test_a_kind_is_expected_or_forbidden():
-    scene = (2, LOGO), (0.4, SUBTITLE), (3, LOGO), (2, SUBTITLE)
+    scene = (2, LOGO), (0.4, SUBTITLE), (3, LOGO), (2.4, SUBTITLE)
     assert told(Expect("a", kind="subtitle", within=2.5), *scene) == [("missing", 2.4), ("restored", 5.4)]
     assert told(Forbid("a", kind="subtitle"), *scene) == [("forbidden", 2), ("cleared", 2.4), ("forbidden", 5.4)]
     assert told(Forbid("a", CORNER, "subtitle"), *scene) == []

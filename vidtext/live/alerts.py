@@ -13,10 +13,10 @@ from typing import Any
 from vidtext.core.records.notices import AlertStatus, EventName, Notice, new_id, slugs
 from vidtext.core.records.settings import TIME_SLACK_S
 from vidtext.live.rules import Expect, Rule
-from vidtext.live.screen import Screen, Shown
+from vidtext.live.screen import KIND_SETTLES_S, Screen, Shown
 
 CLEARED_AFTER_S = 1
-UNNAMED_S, UNREAD_S = 1, 10  # more patience, while text that is in the area may yet turn out to fit
+UNTOLD_S, UNREAD_S = 1, 10  # more patience, while text that is in the area may yet turn out to fit
 RECENT_GAPS = 64
 
 NewNotice = Callable[..., Notice]
@@ -93,7 +93,8 @@ class Alert:
     def _doubt_s(self, screen: Screen, nearby: list[Shown]) -> float:
         if self._rule.pattern and any(track.text is None for track in nearby):
             return UNREAD_S
-        return UNNAMED_S if self._is_occupied(screen) else 0
+        naming_s = 0 if self._rule.takes_any_kind else KIND_SETTLES_S
+        return UNTOLD_S + naming_s if self._is_occupied(screen) else 0
 
     def _is_occupied(self, screen: Screen) -> bool:
         return bool(screen.reading and self._rule.covers(screen.reading.boxes))

@@ -132,6 +132,7 @@ class Announcer:
         # Text that goes on from a run is known only once it has lasted.
         notices += self._end_run_before(float("inf") if self._how else self._now_s - 2 * self._settings.shortest_s)
         self._masked |= bool(self._segment and self._tracks) and all(t.persistent for t in self._tracks.values())
+        notices = [n for n in notices if n.event != "track_kind" or n.track in self.ids]  # its end says the same
         return sorted(notices, key=lambda notice: (notice.time, ORDER.index(notice.event)))
 
     def _update_track(self, seen: Sighting) -> list[Notice]:

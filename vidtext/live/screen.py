@@ -11,7 +11,7 @@ from vidtext.core.records.kinds import Kind
 from vidtext.core.records.settings import TIME_SLACK_S
 from vidtext.core.records.words import Words
 
-KIND_SETTLES_S = 0.5  # a young track may be named wrongly for a look or two
+KIND_SETTLES_S = 1.5  # a young caption may pass for a subtitle. Ticking and motion leave no such doubt
 FOUND_AGAIN_S = 1  # after a break, the lines that were there all along seem new
 MOVED_FROM = 0.01  # of the picture
 MOST_AWAITED = 256  # tracks that have ended, and whose words may yet come
@@ -71,7 +71,7 @@ class Screen:
             track.kinds |= {track.kind} if track.settles_s <= self.now_s else set()
 
     def _name(self, seen: Sighting) -> None:
-        settles_s = seen.end + KIND_SETTLES_S
+        settles_s = seen.end + (0 if seen.kind in ("clock", "crawl", "roll") else KIND_SETTLES_S)
         new = Shown(seen.number, seen.start, seen.start, seen.end, (seen.box.rounded(4),), seen.kind, settles_s)
         if (track := self._open.setdefault(seen.number, new)).kind != seen.kind:
             track.kind, track.settles_s = seen.kind, settles_s
