@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+import threading
 
 import av
 import pytest
@@ -11,6 +12,7 @@ import vidtext
 from tests.clips import FRAMES, frames_of
 from tests.sources.test_numbering import ENCODINGS, X264
 from vidtext import Frame
+from vidtext.exporting.rereading import Rereading
 from vidtext.sources import deferring
 from vidtext.sources.deferring import SparePicture
 from vidtext.sources.video import Video
@@ -127,6 +129,15 @@ def test_stills_and_rows_of_frames_are_the_same_too(ffmpeg, scorer, tmp_path, mo
     some = exported(tmp_path / "some")
     monkeypatch.setattr(deferring, "CODECS", ())
     assert len(some) > 2 and some == exported(tmp_path / "all")
+
+
+@pytest.mark.parametrize("name", ["variable.mp4", "open.mkv", "interlaced.ts", "mpeg2.mxf"])
+def test_the_times_that_a_file_states_are_those_of_its_frames(ffmpeg, scorer, monkeypatch, name):
+    path = ffmpeg(name, f"{ENCODINGS[name]} -s 160x96")
+    video = Rereading(vidtext.scan(path, scorer=scorer), str(path), None, threading.Event())
+    decoded = [(frame.index, pytest.approx(frame.time_s)) for frame in video.frames()]
+    monkeypatch.delattr(Rereading, "items")
+    assert [tuple(edge) for edge in video.edges()] == decoded
 
 
 def test_a_pipe_gets_exact_edges(ffmpeg):

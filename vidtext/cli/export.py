@@ -8,6 +8,7 @@ import typer
 
 from vidtext.cli.options import Masks, Out, Stills, filter_options, style_options, with_options
 from vidtext.cli.scan import exit_code, tell_of_cues
+from vidtext.cli.starting import quick_start
 from vidtext.cli.terminal import Interruption, progress_bar
 from vidtext.errors import UsageError
 from vidtext.exporting.outputs import Outputs
@@ -29,11 +30,12 @@ def export(
         raise UsageError("name what to make, with --out, --stills or --masks")
     interruption = Interruption()
 
-    from vidtext.core.narrowing import narrowed
-    from vidtext.exporting import export as runner
-    from vidtext.exporting.rereading import find_video
-    from vidtext.sinks.table import unread_note
-    from vidtext.sources.results import read_result
+    with quick_start():
+        from vidtext.core.narrowing import narrowed
+        from vidtext.exporting import export as runner
+        from vidtext.exporting.rereading import find_video
+        from vidtext.sinks.table import unread_note
+        from vidtext.sources.results import read_result
 
     stored = narrowed(read_result(result), **filters)
     outputs = replace(style, paths=out or (), stills=stills, masks=masks)

@@ -141,7 +141,7 @@ class Export:
                 from vidtext.sinks.spreadsheet import frame_rows, track_rows, write_csv
 
                 per_frame = self._outputs.per_frame
-                write_csv(file, frame_rows(result, video.items(scored_only=True)) if per_frame else track_rows(result))
+                write_csv(file, frame_rows(result, video.edges()) if per_frame else track_rows(result))
             else:
                 file.write(self._text(path, suffix).encode(errors="replace"))
 

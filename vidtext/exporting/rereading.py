@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 from threading import Event as Signal
 
 from vidtext.core.records.events import seconds
 from vidtext.core.records.frames import Frame, Pixels
+from vidtext.core.records.looks import Edge
 from vidtext.core.records.result import Result
 from vidtext.core.records.settings import TIME_SLACK_S
 from vidtext.core.records.tracks import Track
@@ -21,6 +23,7 @@ from vidtext.runners.opening import source_at
 from vidtext.runners.scanning import Progress
 from vidtext.sources.breaks import Unread
 from vidtext.sources.prefetch import prefetch
+from vidtext.sources.source import FrameSource
 
 SAME_WITHIN_S = 0.01
 
@@ -66,10 +69,8 @@ class Rereading:
         It is quicker with `scored_only`, a promise to look at no other frames' pictures.
         """
         result = self._result
-        video = source_at(self.location, stream=result.source.stream if result.source.other_streams else None)
+        video = self._source()
         video.stride_s = result.scan_settings.stride_s if scored_only else 0
-        if not may_be(self.location, result.source.fingerprint):
-            raise another_video(self.location)
         unread = [Unread(*times) for times in reversed(result.unread)]
         if result.timeline:
             start_s, end_s = result.timeline[0].start, result.timeline[-1].end
@@ -98,6 +99,17 @@ class Rereading:
                     )
         yield from reversed(unread)
 
+    def edges(self) -> Iterator[Edge | Unread]:
+        """As `items`, without pictures. Nothing is decoded if the file states the very times that the scan saw."""
+        result = self._result
+        is_plain = not (result.unread or any(result.settings.get(name) for name in ("start", "end", "fast")))
+        times_s = self._source().stated_times() if is_plain else []
+        if len(times_s) == len(set(times_s)) == result.source.frames == result.run.scanned_frames > 0 and all(
+            seconds(times_s[moment.first_frame]) == moment.start for moment in result.timeline
+        ):
+            return starmap(Edge, enumerate(times_s))
+        return (item if isinstance(item, Unread) else Edge.before(item) for item in self.items(scored_only=True))
+
     def frames(self, wanted_s: Sequence[float] = (), scored_only: bool = False) -> Iterator[Frame]:
         return (item for item in self.items(wanted_s, scored_only) if isinstance(item, Frame))
 
@@ -114,6 +126,12 @@ class Rereading:
             picture = self._next_at(time_s, frames).picture
             pixels = picture.rgb(picture.size)
             yield from ((track, pixels) for track in waiting[time_s])
+
+    def _source(self) -> FrameSource:
+        source = self._result.source
+        if not may_be(self.location, source.fingerprint):
+            raise another_video(self.location)
+        return source_at(self.location, stream=source.stream if source.other_streams else None)
 
     def _next_at(self, time_s: float, frames: Iterator[Frame]) -> Frame:
         frame = next((frame for frame in frames if seconds(frame.time_s) >= time_s), None)

@@ -2,17 +2,18 @@
 
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from vidtext.core.records.frames import Frame, Pixels
+from vidtext.cores import on_all_cores
 from vidtext.errors import OutputError
 from vidtext.sinks.stills_folder import is_sealed, sealed
 
 MASK_NAME = re.compile(r"\d+\.png")
+UNFILTERED = cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE  # quicker and smaller for black and white
 
 
 def earlier_masks(folder: Path, video: str) -> list[Path]:
@@ -26,16 +27,28 @@ def earlier_masks(folder: Path, video: str) -> list[Path]:
     return found
 
 
+def changes_in(masks: Iterable[tuple[Frame, Pixels]]) -> Iterator[tuple[int, Pixels | None]]:
+    """Each frame's number, and its mask unless that is the one before."""
+    previous = None
+    for frame, mask in masks:
+        yield frame.index, mask if previous is None or cv2.norm(mask, previous, cv2.NORM_INF) else None
+        previous = mask
+
+
+def encoded(change: tuple[int, Pixels | None]) -> tuple[int, bytes]:
+    number, mask = change
+    return number, b"" if mask is None else cv2.imencode(".png", mask, UNFILTERED)[1].tobytes()
+
+
 def write_mask_folder(folder: Path, masks: Iterable[tuple[Frame, Pixels]], video: str) -> None:
     """They take the place of the earlier ones only once all are made."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".vidtext-", dir=folder) as drafts:
-            previous, png = None, b""
-            for frame, mask in masks:
-                if previous is None or not np.array_equal(mask, previous):
-                    previous, png = mask, cv2.imencode(".png", mask)[1].tobytes()
-                (draft := Path(drafts, f"{frame.index:06}.png")).write_bytes(sealed(png, draft))
+            png = b""
+            for number, new_png in on_all_cores(encoded, changes_in(masks)):
+                png = new_png or png
+                (draft := Path(drafts, f"{number:06}.png")).write_bytes(sealed(png, draft))
             for path in earlier_masks(folder, video):
                 path.unlink()
             for draft in list(Path(drafts).iterdir()):

@@ -14,6 +14,7 @@ from vidtext.core.records.frames import Frame, Pixels
 from vidtext.core.records.result import Result
 from vidtext.core.records.scoring import Scorer
 from vidtext.core.records.tracks import Track
+from vidtext.cores import on_all_cores
 from vidtext.masking.areas import FADE_S, Schedule, area_of, meets
 from vidtext.masking.hiding import covering
 from vidtext.masking.letters import Window, letters_in
@@ -32,7 +33,8 @@ def masks_of(
     stencils = stencils_of(still, frames(), size, scorer) if still else {}
     schedule = Schedule(tracks, reach_s)
     rim = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * margin_px + 1,) * 2)
-    for frame in frames():
+
+    def masked(frame: Frame) -> tuple[Frame, Pixels]:
         is_unread = meets(result.unread, frame.time_s, frame.time_s + frame.duration_s)
         mask = np.full(size[::-1], 255 * is_unread, np.uint8)
         for track in () if is_unread else schedule.at(frame.time_s):
@@ -41,7 +43,9 @@ def masks_of(
         if width and margin_px:
             part = mask[max(0, y - margin_px) : y + height + margin_px, max(0, x - margin_px) : x + width + margin_px]
             part[:] = cv2.dilate(part, rim)
-        yield frame, mask
+        return frame, mask
+
+    yield from on_all_cores(masked, frames())
 
 
 def mark(mask: Pixels, track: Track, stencil: Stencil | None, frame: Frame, scorer: Scorer) -> None:

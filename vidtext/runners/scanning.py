@@ -18,7 +18,7 @@ from vidtext.core.records.settings import TIME_SLACK_S, Settings, Window
 from vidtext.core.records.words import Words
 from vidtext.core.selection import build_tracks
 from vidtext.core.timing.timeline import Timeline, stretches_of
-from vidtext.cores import usable_cores
+from vidtext.cores import working_threads
 from vidtext.errors import UsageError
 from vidtext.reading.reader import Reader
 from vidtext.runners.opening import source_at
@@ -27,8 +27,6 @@ from vidtext.sources.prefetch import prefetch
 from vidtext.sources.source import FrameSource
 
 Progress = Callable[[float, float | None], None]
-
-MOST_SCORING_THREADS = 4  # the Python between the network's runs cannot feed more
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Job:
         threads = self.threads
         video = source_at(self.location, stream=self.stream, threads=threads, nvdec_gpu=self.nvdec_gpu, file=self.file)
         with ExitStack() as stack:
-            scorers = threads or min(usable_cores(), MOST_SCORING_THREADS)
+            scorers = threads or working_threads()
             pool = stack.enter_context(ThreadPoolExecutor(scorers, "vidtext-score")) if scorers > 1 else None
             items = prefetch(video.read([from_s] if from_s else (), self.window.fast), stop)
             scan = Scan(video, self.scorer, self.settings, self.window, pool, self.reader)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
 from vidtext.core.records.events import seconds
-from vidtext.core.records.frames import Frame
+from vidtext.core.records.looks import Edge
 from vidtext.core.records.result import Result
 from vidtext.core.records.tracks import Track
 from vidtext.sinks.timecodes import Timecodes
@@ -50,7 +50,7 @@ def rows_of(result: Result, tracks: Iterable[Track]) -> Iterator[Row]:
         yield [row.get(name) for name in TRACK_COLUMNS]
 
 
-def frame_rows(result: Result, items: Iterable[Frame | Unread]) -> Iterator[Row]:
+def frame_rows(result: Result, items: Iterable[Edge | Unread]) -> Iterator[Row]:
     yield "frame", "time", "text", "score", "basis"
     firsts = [moment.first_frame for moment in result.timeline]
     edges = [edge for segment in result.segments for edge in (segment.first_frame, segment.last_frame + 1)]
@@ -61,9 +61,9 @@ def frame_rows(result: Result, items: Iterable[Frame | Unread]) -> Iterator[Row]
             unread_to_s = item.end_s
             yield None, seconds(item.start_s), None, None, "unread"
         else:
-            moment, is_text = result.timeline[bisect_right(firsts, item.index) - 1], bisect_right(edges, item.index) % 2
-            basis = "measured" if item.index in scored else "carried"
+            moment, is_text = result.timeline[bisect_right(firsts, item.frame) - 1], bisect_right(edges, item.frame) % 2
+            basis = "measured" if item.frame in scored else "carried"
             if seconds(item.time_s) < unread_to_s and not is_text:  # a damaged frame can show text, but not its absence
-                yield item.index, seconds(item.time_s), None, None, "unread"
+                yield item.frame, seconds(item.time_s), None, None, "unread"
             else:
-                yield item.index, seconds(item.time_s), is_text, moment.score, basis
+                yield item.frame, seconds(item.time_s), is_text, moment.score, basis

@@ -35,6 +35,10 @@ class FrameSource(ABC):
     def read(self, wanted_s: Sequence[float] = (), fast: bool = False) -> Generator[Item]:
         """May leave out frames before the last of `wanted_s`, but for those on screen then. `fast` keeps key frames."""
 
+    def stated_times(self) -> list[float]:
+        """Each frame's, if they can be had without decoding. Only a sound and simple file states them rightly."""
+        return []
+
     @abstractmethod
     def follow(self, stop: Event, stack: ExitStack) -> Iterator[Item]:
         """Connects, and sets `is_live`. Only a live source drops frames to keep up. Close `stack` when done."""

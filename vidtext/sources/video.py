@@ -56,6 +56,15 @@ class Video(FrameSource):
             )
             yield from self._items(opened, wanted_s, fast)
 
+    def stated_times(self) -> list[float]:
+        with ExitStack() as stack, suppress(av.FFmpegError):
+            opened = Input(self._location, self.name, stack, variant=self._asked_stream, file=self._file)
+            if stream := self._choose(opened, opened.container):
+                decoder = Decoder(opened.container, stream, self.name)
+                packets = (packet for packet in opened.container.demux(stream) if packet.size and not packet.is_discard)
+                return sorted(map(decoder.time_of, packets)) if decoder.can_skip else []
+        return []
+
     def follow(self, stop: Event, stack: ExitStack) -> Iterator[Item]:
         location = self._location
         always_live = is_url(location) and location.lower().startswith(live.ALWAYS_LIVE)
