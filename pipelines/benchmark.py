@@ -5,7 +5,7 @@
 
 Each VIDEO is real footage. Parts that need known text make their own clips. It needs the ffmpeg program and Pillow, and
 the parts element, watch, outages and soak need GStreamer. The parts library and redaction run only if named, and only
-on the VIDEOs. PEER_DETECTOR may name another PP-OCR detector, as an .onnx file.
+on the VIDEOs. PEER_DETECTOR names the peer's .onnx file, which is otherwise RapidOCR's larger one.
 """
 
 import argparse
@@ -22,6 +22,7 @@ PARTS = {
     "scans": files.scans,
     "start": files.start_up,
     "long": files.long_video,
+    "parts": files.parts,
     "interfaces": files.interfaces,
     "ocr": reading.reading,
     "batch": files.batches,
@@ -44,8 +45,11 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--clips", type=Path, help="a folder to keep the made clips in, for the next run")
     parser.add_argument("--count", type=int, default=500, help="the clips that library cuts from the videos")
+    parser.add_argument("--longest", type=int, default=600, help="the most seconds to which footage is repeated")
+    parser.add_argument("--rounds", type=int, default=3, help="of the scans and of decoding alone")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(options.clips or Path(folder), Path(folder), options.videos, options.device, options.count)
+        given = options.videos, options.device, options.count, options.longest, options.rounds
+        bench = Bench(options.clips or Path(folder), Path(folder), *given)
         for part in options.only:
             (PARTS | REAL_PARTS)[part](bench)

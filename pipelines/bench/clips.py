@@ -43,9 +43,12 @@ class Bench:
     videos: list[Path]
     device: str
     count: int
+    longest_s: int = 600
+    rounds: int = 3
 
     def footage(self, seconds: int) -> list[Path]:
         """The real videos, or else a made one. Grain makes that dear to decode, which flatters a scan."""
+        seconds = min(seconds, self.longest_s)
         return [self._repeated(video, seconds) for video in self.videos] or [self.clip(1080, seconds)]
 
     def clip(self, height: int, seconds: int, content: str = "subtitles", codec: str = "H.264") -> Path:

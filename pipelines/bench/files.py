@@ -6,6 +6,7 @@ from statistics import geometric_mean
 
 from pipelines.bench.clips import Bench
 from pipelines.bench.measuring import heading, in_turn, measure, peer, python, row, vidtext
+from vidtext.cores import usable_cores
 
 IN_ONE_PROCESS = """
 import contextlib, sys, vidtext
@@ -21,7 +22,7 @@ def scans(bench: Bench) -> None:
     heading("Video", "Decoding, s", "Scan, s", "Times decoding", "Times the peer's speed", "MB")
     ratios = []
     for video in bench.footage(120):
-        bare, scan = in_turn(peer("bare", video), vidtext("scan", video, "--device", bench.device))
+        bare, scan = in_turn(peer("bare", video), vidtext("scan", video, "--device", bench.device), rounds=bench.rounds)
         ratios.append((scan.seconds / bare.seconds, measure(peer("detector", video)).seconds / scan.seconds))
         row(video.stem, bare.seconds, scan.seconds, *ratios[-1], round(scan.peak_mb))
     row("geometric mean", "", "", *map(geometric_mean, zip(*ratios, strict=True)), "")
@@ -29,10 +30,10 @@ def scans(bench: Bench) -> None:
 
 def start_up(bench: Bench) -> None:
     imports = python("-c", "import os; os.environ['OPENVINO_TELEMETRY_OPTOUT'] = '1'; import av, cv2, openvino")
-    scan = vidtext("scan", bench.clip(360, 5), "--device", bench.device)
+    scan = vidtext("scan", video := bench.footage(5)[0], "--device", bench.device)
     loading, scanning, helping = (cost.seconds for cost in in_turn(imports, scan, vidtext("--help"), rounds=5))
     first = measure(["env", f"XDG_CACHE_HOME={bench.scratch / 'cache'}", *scan]).seconds
-    heading("Importing av, cv2 and openvino, s", "Scanning 5 s of 360p, s", "Ratio", "With no cache, s", "--help, s")
+    heading("Importing av, cv2 and openvino, s", f"Scanning {video.stem}", "Ratio", "With no cache, s", "--help, s")
     row(loading, scanning, scanning / loading, first, helping)
 
 
@@ -43,11 +44,20 @@ def long_video(bench: Bench) -> None:
         row(video.stem, cost.seconds, round(cost.peak_mb))
 
 
+def parts(bench: Bench) -> None:
+    heading("Video", "--parts", "Seconds", "CPU s")
+    for video in bench.footage(600):
+        for count in sorted({1, 2, max(2, usable_cores() // 4)}):
+            cost = measure(vidtext("scan", video, "--device", bench.device, "--parts", str(count)))
+            row(video.stem, count, cost.seconds, cost.cpu_seconds)
+
+
 def interfaces(bench: Bench) -> None:
     video, out = bench.footage(30)[0], bench.scratch / "out"
-    ways = {"scan": [], "--fast": ["--fast"], "--every-frame": ["--every-frame"], "--stills": ["--stills", out]}
-    ways |= {suffix: ["--out", out.with_suffix(suffix)] for suffix in (".csv", ".html", ".mp4")}
-    ways["--per-frame"] = [*ways[".csv"], "--per-frame"]
+    ways = {"scan": [], "--fast": ["--fast"], "--every-frame": ["--every-frame"], "--ocr": ["--ocr"]}
+    ways |= {option: [option, f"{out}{option}"] for option in ("--stills", "--masks")}
+    ways |= {suffix: ["--out", out.with_suffix(suffix)] for suffix in (".html", ".mp4")}
+    ways["--per-frame"] = ["--out", out.with_suffix(".csv"), "--per-frame"]
     heading(video.stem, "Seconds")
     row("the API", measure(python("-c", IN_ONE_PROCESS, bench.device, video)).seconds)
     row("watch", measure(vidtext("watch", video, "--device", bench.device)).seconds)
@@ -81,7 +91,3 @@ def batches(bench: Bench) -> None:
         f"the first outcome of a list of {LISTED_FILES:,}",
         measure(python("-c", until_first, listing, f"{listing}.out")).seconds,
     )
-    videos = library(large := bench.scratch / "large", bench.clip(1080, 10), 20 if bench.device == "cpu" else 400)
-    heading("A batch of 1080p clips of 10 s", "Frames a second")
-    for words in [[]] if bench.device == "cpu" else [[], ["--nvdec"]]:
-        row(" ".join([bench.device, *words]), round(0.9 * len(videos) * 250 / batch(large, *words)))

@@ -84,7 +84,9 @@ def faults(clips: list[Clip], files: list[Path]) -> tuple[str, str]:
     return f"{wrong / letters:.1%}", f"{junk / max(1, written):.1%}"
 
 
-def reading(bench: Bench, seconds: int = 600) -> None:
+def reading(bench: Bench) -> None:
+    seconds = bench.longest_s
+
     def ours(clip: Clip, out: Path, *options: str) -> Command:
         return vidtext("scan", clip.video, "--device", bench.device, "--out", out, *options)
 
