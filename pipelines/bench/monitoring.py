@@ -68,13 +68,13 @@ def monitored(bench: Bench) -> None:
                     page.goto(f"http://127.0.0.1:{port}", wait_until="commit")
                 events.append(json.loads(line) | {"came_epoch_s": time.time()})
                 if events[-1]["time"] < WATCHED_S - 5:
-                    peak_mb, cores = own.memory_info().rss >> 20, sum(own.cpu_times()[:2]) / events_span_s(events)
+                    held_mb, cores = own.memory_info().rss >> 20, sum(own.cpu_times()[:2]) / events_span_s(events)
             assert page.locator("img[src]").count() == STREAMS
         dropped = sum(event.get("dropped_frames", 0) for event in events)
         alerts = sum(event["event"] in ("missing", "forbidden") for event in events)
         delays_s = word_delays_s(events)
         row(
-            clip.stem, dropped, len(delays_s), quantiles(delays_s, n=20, method="inclusive")[-1], alerts, cores, peak_mb
+            clip.stem, dropped, len(delays_s), quantiles(delays_s, n=20, method="inclusive")[-1], alerts, cores, held_mb
         )
 
 

@@ -106,6 +106,10 @@ def test_a_crawl_that_stops_is_frozen_even_across_a_gap():
     assert told(rule, *scene) == near(("missing", 3), ("restored", 11.2))
 
 
+def test_one_change_does_not_end_a_freeze():
+    assert told(Expect("a", within=1.5, changing=True), (3, LOGO), (3, SUBTITLE)) == [("missing", 0)]
+
+
 def test_a_cool_down_holds_back_an_alert_and_sends_it_if_it_still_holds():
     flicker = [(1, LOGO), (2, None)] * 3
     notices, status = watched(Forbid("a", cooldown=12), *flicker, (5, LOGO), (2, None))

@@ -74,6 +74,8 @@ def test_a_late_or_restarted_broker_gets_what_waited_and_the_present_states(brok
             wait_for(lambda: numbers_in(heard) == list(range(100)))
             states = [latest[f"vidtext/{topic}"] for topic in ("a/alerts/logo", "a/text/logo", "a/state", "available")]
             assert states == ["ON", "0", "connected", "online"]
+            status.state, status.alerts[0].cause = "connecting", None
+            wait_for(lambda: latest["vidtext/a/alerts/logo"] == latest["vidtext/a/text/logo"] == "unknown")
     assert publisher.lost == 0
 
 

@@ -16,6 +16,7 @@ from vidtext.live.rules import Expect, Rule
 from vidtext.live.screen import KIND_SETTLES_S, Screen, Shown
 
 CLEARED_AFTER_S = 1
+CHANGING_FOR_S = 0.5  # a still line can seem to change once, as something passes behind it
 UNTOLD_S, UNREAD_S = 1, 10  # more patience, while text that is in the area may yet turn out to fit
 RECENT_GAPS = 64
 
@@ -52,7 +53,7 @@ class Alert:
         self._patience_s = rule.within if isinstance(rule, Expect) else CLEARED_AFTER_S
         self._must_change = isinstance(rule, Expect) and rule.changing
         self.status = AlertStatus(rule.name, slug, "expect" if self._expects else "forbid", tuple(rule.area))
-        self._seen_s = self._gone_s = self._gone_at_s = -math.inf  # the last is by the watched clock
+        self._came_s = self._seen_s = self._gone_s = self._gone_at_s = -math.inf  # the last is by the watched clock
         self._untold: Notice | None = None
         self._told: Notice | None = None
         self._quiet_until_s, self._suppressed = -math.inf, 0
@@ -64,10 +65,7 @@ class Alert:
         nearby = [track for track in screen.tracks if self._rule.covers(track.boxes)]
         fitting = [track for track in nearby if self._fits(track, screen.now_s)]
         for track in sorted(fitting, key=self._span_of):
-            since_s, until_s = self._span_of(track)
-            if until_s > self._seen_s:
-                notices += self._go_by(since_s, screen) + self._come(max(since_s, self._seen_s), track, screen)
-                self._see_until(until_s)
+            notices += self._see(track, screen)
         notices += self._go_by(screen.now_s, screen, self._doubt_s(screen, nearby))
         return notices + self.tell(screen.now_s)
 
@@ -77,6 +75,21 @@ class Alert:
         self._told, self._untold = replace(self._untold, suppressed=self._suppressed or None), None
         self._quiet_until_s, self._suppressed = now_s + self._rule.cooldown, 0
         return [self._told]
+
+    def _see(self, track: Shown, screen: Screen) -> list[Notice]:
+        since_s, until_s = self._span_of(track)
+        if until_s <= self._seen_s:
+            return []
+        notices = self._go_by(since_s, screen)
+        if not self._must_change or self._is_away_at(since_s):
+            self._came_s = max(since_s, self._seen_s)
+        self._see_until(until_s)
+        if self._is_there or (self._must_change and until_s - self._came_s < CHANGING_FOR_S):
+            return notices
+        return notices + self._come(self._came_s, track, screen)
+
+    def _is_away_at(self, time_s: float, doubt_s: float = 0) -> bool:
+        return self._watched.at(time_s) - self._gone_at_s >= self._patience_s + doubt_s - TIME_SLACK_S
 
     def _fits(self, track: Shown, now_s: float) -> bool:
         rule = self._rule
@@ -103,8 +116,6 @@ class Alert:
         self._seen_s, self._gone_s, self._gone_at_s = time_s, self._watched.first_from(time_s), self._watched.at(time_s)
 
     def _come(self, time_s: float, track: Shown, screen: Screen) -> list[Notice]:
-        if self._is_there:
-            return []
         self._is_there = True
         about = {"track": track.number, "kind": track.kind, "boxes": track.boxes, "text": track.text or None}
         if self._expects:
@@ -112,8 +123,7 @@ class Alert:
         return self._raise("forbidden", time_s, screen, **about)
 
     def _go_by(self, time_s: float, screen: Screen, doubt_s: float = 0) -> list[Notice]:
-        away_s = self._watched.at(time_s) - self._gone_at_s
-        if not self._is_there or away_s < self._patience_s + doubt_s - TIME_SLACK_S:
+        if not (self._is_there and self._is_away_at(time_s, doubt_s)):
             return []
         self._is_there = False
         if not self._expects:

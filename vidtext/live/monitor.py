@@ -124,7 +124,8 @@ class Monitor:
             self._tell_gap(min(self._end_s, frame.time_s), frame.time_s, broken)
         if damage and (damage.end_s <= frame.time_s or damage.end_s - damage.start_s >= LONGEST_UNTOLD_S):
             self._tell_damage()
-        self._recent.append(frame)
+        if self._snapshots or announcer.events:  # the page makes do with the frames that were scored
+            self._recent.append(frame)
         self._report(notices)
         if announcer.events and not self._is_live:  # a file can wait for its words
             self._report(announcer.wait(None))

@@ -118,8 +118,9 @@ class Mqtt:
         for status in self._statuses:
             stream, counts = f"{self._prefix}/{status.slug}", status.kinds
             yield f"{stream}/state", status.state
+            calm = "unknown" if status.state in ("connecting", "failed") else "OFF"
             for alert in status.alerts:
-                yield f"{stream}/alerts/{alert.slug}", "ON" if alert.is_active else "OFF"
+                yield f"{stream}/alerts/{alert.slug}", "ON" if alert.is_active else calm
             for kind in KINDS:
                 yield f"{stream}/text/{kind}", str(counts[kind]) if status.state == "connected" else "unknown"
 

@@ -143,7 +143,7 @@ def parse_events(given: str | Sequence[str]) -> tuple[EventName, ...]:
     """Events and groups of them. Each string may itself be a list, as in `alerts, track_text`."""
     known = {event: (event,) for event in map(str, EVENTS)} | GROUPS
     names = re.findall(r"[^\s,;]+", (given if isinstance(given, str) else " ".join(given)).lower().replace("-", "_"))
-    if unknown := [name for name in names or ["none"] if name not in known]:
+    if unknown := [name for name in names or ["an empty list"] if name not in known]:
         raise UsageError(f"events are some of {', '.join(known)}, not {unknown[0]}")
     return tuple(event for event in EVENTS if any(event in known[name] for name in names))
 
