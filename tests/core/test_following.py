@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.core.stage import HEIGHT, WIDTH, Oracle, Text, events_of, ground, played, spans, staged
 from vidtext import Detector, Frame, Sighting
-from vidtext.core.records.events import Glimpse
+from vidtext.core.records.events import Glimpse, Reading
 from vidtext.core.tracking.parameters import MOST_CROPS
 
 WHITE = np.full((HEIGHT, WIDTH, 3), 255, np.uint8)
@@ -90,6 +90,12 @@ def test_letters_are_not_followed_for_ever_without_the_detector():
 def test_a_logo_that_washes_out_is_hidden_for_a_while(frames_away, count):
     found = tracks(lambda n: staged(on=WHITE) if 50 <= n < 50 + frames_away else staged(LOGO), 90 + frames_away)
     assert len(found) == count and found[0].kind == "logo"
+
+
+def test_a_logo_that_is_back_is_dated_to_the_frame():
+    events = events_of([staged(None if 52 <= n < 103 else LOGO) for n in range(130)])
+    empty = spans(event.span for event in events if isinstance(event, Reading) and not event.regions)
+    assert (empty[0][0], empty[-1][1]) == (52, 102)
 
 
 def test_a_zooming_title_is_one_track():

@@ -42,14 +42,14 @@ class Readings:
         readings = []
         while len(self._looks) > 1 and self._looks[1][0].frame <= until.frame:
             (start, scores), (end, _) = self._looks.popleft(), self._looks[0]
-            inner = {edge.frame: edge for line in self._lines for edge in (line.begin, line.finish)}
+            inner = {edge.frame: edge for line in self._lines for edge in (line.begin, line.finish, line.away[1])}
             edges = [start, *(inner[frame] for frame in sorted(inner) if start.frame < frame < end.frame), end]
             readings += [self._reading(a, b, scores, a is start) for a, b in pairwise(edges)]
         self._lines = {line: None for line in self._lines if line.finish.frame > until.frame}
         return readings
 
     def _reading(self, start: Edge, end: Edge, scores: Floats, scored: bool) -> Reading:
-        shown = [line for line in self._lines if line.begin.frame <= start.frame < line.finish.frame]
+        shown = [line for line in self._lines if line.is_shown_at(start.frame)]
         text = np.max([np.zeros_like(scores), *(line.blocks for line in shown)], axis=0)
         span = Span(
             start.frame, max(start.frame, end.frame - 1), start.time_s, end.time_s, np.maximum(scores, text), scored

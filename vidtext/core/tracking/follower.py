@@ -112,6 +112,8 @@ def take(line: Followed, found: Match, step: Step, free: list[Line], others: lis
         return False
     if step.now_s - line.detected_s > line.undetected_s:
         return False
+    if line.is_hidden and line.is_fixture and not found.is_loose:
+        line.away = line.finish, edge_of(line.anchor, step, has_come=True, is_crisp=True)
     if found.by in ("ticked", "altered"):
         line.rewrite(step)
     line.is_by_place = found.by == "place"

@@ -39,7 +39,7 @@ class Judge:
             picture, height_px = step.frames[-1].picture, step.after.bounds.height
             crops = [verifier_crop(picture, line.place, line.height_px / height_px) for line in lines]
             for line, verdict in zip(lines, self._scorer.verify(crops), strict=True):
-                line.verdicts.append(verdict)
+                line.hear(verdict)
 
 
 def wants_crop(line: Followed, step: Step) -> bool:

@@ -39,6 +39,7 @@ class Followed:
         self.kind: Kind | None = None  # its track's
 
         self.begin, self.finish = step.after.at, Edge.after(step.frames[-1])
+        self.away = Edge(0, 0), Edge(0, 0)  # when a fixture last went out of sight, and came back
         self.arrival: Step | None = step  # until it is dated
         self.came: Literal["before", "at a cut", "alone"] | None = None
         self.left: Literal["at a cut", "alone"] | None = None
@@ -76,20 +77,6 @@ class Followed:
     @property
     def duration_s(self) -> float:
         return self.finish.time_s - self.begin.time_s
-
-    @property
-    def first_score(self) -> float:
-        return median(self._scores)
-
-    @property
-    def score(self) -> float:
-        return revised(self.first_score, self.verdicts)
-
-    @property
-    def overlay_odds(self) -> float:
-        """In log-odds, by its look alone."""
-        overlay = revised_overlay(median(self._overlays) if self._overlays else None, self.verdicts)
-        return p.OVERLAY_PRIOR if overlay is None else log_odds(overlay)
 
     @property
     def is_scenery(self) -> bool:
@@ -137,6 +124,9 @@ class Followed:
         between = (point for point in self._trail if self.begin.time_s < point[0] < self.finish.time_s)
         return [(self.begin.time_s, *first), *between, (self.finish.time_s, *self.place)]
 
+    def is_shown_at(self, frame: int) -> bool:
+        return self.begin.frame <= frame < self.finish.frame and not self.away[0].frame <= frame < self.away[1].frame
+
     def age_s(self, step: Step) -> float:
         """Since it was first detected."""
         return step.now_s - self.first.look.at.time_s
@@ -177,6 +167,18 @@ class Followed:
         self.detected_s, self.height_px = step.now_s, (self.height_px + found.height_px) / 2
         profile = found.share * step.after.blocks / found.score
         self._profile: Floats = profile * (profile >= p.OWN_BLOCK_FROM)
+        self._revise()
+
+    def hear(self, verdict: Verdict) -> None:
+        self.verdicts.append(verdict)
+        self._revise()
+
+    def _revise(self) -> None:
+        """`overlay_odds` is in log-odds, by its look alone."""
+        self.first_score = median(self._scores)
+        self.score = revised(self.first_score, self.verdicts)
+        overlay = revised_overlay(median(self._overlays) if self._overlays else None, self.verdicts)
+        self.overlay_odds = p.OVERLAY_PRIOR if overlay is None else log_odds(overlay)
 
     def vote_for(self, box: Box) -> None:
         """On the extent of a still line."""
