@@ -58,6 +58,25 @@ def test_words_added_after_a_pause_make_a_new_text_of_the_whole_line():
     assert spans([first, second]) == [(0, 27), (28, 49)] and second.box.x0 == pytest.approx(first.box.x0, abs=0.01)
 
 
+@pytest.mark.parametrize("pan", [0, 3])
+def test_a_line_takes_in_the_words_that_the_detector_notices_late(pan):
+    def scene(n):
+        rest = Text("over there", 262, anchor="left", score=float(n > 25))
+        return staged(Text("Wait for me", 150, anchor="left"), rest, on=ground(pan * n))
+
+    [track] = tracks(scene, 100)
+    assert track.box.x1 > 340 / WIDTH
+
+
+def test_a_detection_that_spills_onto_the_picture_changes_nothing():
+    def scene(n):
+        spill = Text("over there", 262, anchor="left", opacity=0, score=float(n > 25))
+        return staged(Text("Wait for me", 150, anchor="left"), spill, on=ground(3 * n))
+
+    [track] = tracks(scene, 100)
+    assert spans([track]) == [(0, 99)] and track.box.x1 < 275 / WIDTH
+
+
 def test_a_new_colour_or_shot_changes_no_word():
     def scene(n):
         return staged(Text(fill=(255, 255, 255) if n < 22 else (255, 220, 40)), on=ground(shot=n // 9))

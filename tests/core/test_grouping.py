@@ -80,6 +80,27 @@ def test_a_crawl_is_parted_from_the_label_that_it_runs_into():
     assert moving.kind == "crawl" and spans([label]) == [(0, 59)] and label.box.x1 < 0.22
 
 
+def test_what_stops_in_a_crawl_leaves_it():
+    stopping = lambda n: [Text("NEWS 24", max(50, 170 - 4 * n), 250)]  # noqa: E731
+    found = tracks((0, 124, stopping), (0, 124, lambda n: crawl(n, x=620)), count=125)
+    assert [track.moving for track in found] == [True, False] and found[0].kind == "crawl"
+
+
+def test_two_crawls_are_two_tracks():
+    found = tracks((0, 99, crawl), (30, 99, lambda n: crawl(n - 30, y=30)), count=100)
+    assert kinds(found) == ["crawl", "crawl"]
+
+
+def test_an_item_of_a_crawl_that_had_no_time_to_move_belongs_to_it():
+    assert kinds(tracks((0, 74, lambda n: crawl(n, x=240)[:1]), (53, 57, Text("Fog", 440, 250)))) == ["crawl"]
+
+
+def test_the_rows_of_a_sign_are_one_track_whenever_they_are_noticed():
+    upper = Text("HARBOUR STORES", y=100, overlay=0.01, opacity=0.7)
+    lower = lambda n: [upper._replace(words="Open every day", y=124, score=float(n > 80))]  # noqa: E731
+    assert kinds(tracks((0, 109, upper), (0, 109, lower), count=110)) == ["scene"]
+
+
 def test_a_roll_is_one_track():
     jobs = ["Camera", "Sound recording", "Editing", "Catering and travel", "Music"]
     roll = lambda n: [Text(job, y=180 + 60 * k - 2 * n) for k, job in enumerate(jobs)]  # noqa: E731

@@ -106,6 +106,8 @@ def is_within(box: Box, others: list[Box]) -> bool:
 def take(line: Followed, found: Match, step: Step, free: list[Line], others: list[Box]) -> bool:
     """Brings a matched line up to date. False if it is not there after all."""
     line.move(found.shift, step)
+    if line.kind == "crawl" and step.now_s - line.moved_s > p.CRAWL_REST_S:
+        return False
     if line.is_in_motion or found.by == "place":
         claim_whole(line, free, step)
     elif not claim_part(line, free, others, step):

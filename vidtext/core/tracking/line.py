@@ -43,7 +43,7 @@ class Followed:
         self.arrival: Step | None = step  # until it is dated
         self.came: Literal["before", "at a cut", "alone"] | None = None
         self.left: Literal["at a cut", "alone"] | None = None
-        self.seen_s = self.detected_s = self.changed_s = step.now_s
+        self.seen_s = self.detected_s = self.changed_s = self.moved_s = step.now_s
 
         self.first = self.anchor = self.latest = self.best = self._view(step)
         self.sharpness = self.moving_s = 0.0
@@ -199,6 +199,7 @@ class Followed:
         if not shift:
             return
         if self.is_in_motion:
+            self.moved_s = step.now_s
             self.events[
                 "steady" if abs(self.velocity - was) < p.STEADY_WITHIN * abs(self.velocity) else "unsteady"
             ] += 1
