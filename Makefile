@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint system-packages
@@ -8,7 +8,7 @@ demo: .venv/base
 	$(BIN)/vidtext scan samples/channel.mp4 --table --out build/report.html
 	@echo "The report is $(CURDIR)/build/report.html"
 
-test: system-packages .venv/dev .venv/rclone
+test: system-packages .venv/dev .venv/gst .venv/rclone
 	$(BIN)/pytest -q
 
 lint: .venv/dev
@@ -20,7 +20,8 @@ lint: .venv/dev
 # report, training draws with a font, Ray runs in a network namespace, and GStreamer hosts the element and serves RTSP.
 # Tesseract reads two scripts, and Mosquitto is the MQTT broker.
 PACKAGES := ffmpeg openssl strace chromium fontconfig fonts-dejavu-core iproute2 gstreamer1.0-tools gstreamer1.0-plugins-base \
-	gstreamer1.0-plugins-good gstreamer1.0-libav gstreamer1.0-python3-plugin-loader python3-gst-1.0 \
+	gstreamer1.0-plugins-good gstreamer1.0-libav \
+	build-essential cmake libcairo2-dev libgirepository1.0-dev libgstreamer1.0-dev python-gi-dev \
 	gir1.2-gst-plugins-base-1.0 gir1.2-gst-rtsp-server-1.0 tesseract-ocr-script-cyrl tesseract-ocr-script-hebr \
 	mosquitto gstreamer1.0-plugins-bad
 
@@ -38,6 +39,10 @@ $(BIN)/pip:
 
 .venv/base: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e .
+	@touch $@
+
+.venv/gst: vidtext/gstreamer/build.sh | .venv/dev system-packages
+	$(BIN)/vidtext gst build
 	@touch $@
 
 .venv/dev: pyproject.toml | $(BIN)/pip

@@ -15,6 +15,14 @@ def install() -> None:
 
 
 @app.command()
+def build() -> None:
+    """Download GStreamer's bindings and build them for this Python, if it is not the system's. Debian and Ubuntu."""
+    from vidtext.gstreamer import plugin
+
+    plugin.build()
+
+
+@app.command()
 def doctor() -> None:
     """Name what is missing, and the command that mends it."""
     from vidtext.gstreamer import plugin

@@ -22,6 +22,8 @@ PACKAGES = (
     "gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav "
     "gstreamer1.0-python3-plugin-loader python3-gst-1.0 gir1.2-gst-plugins-base-1.0"
 )
+BUILD_PACKAGES = "build-essential libcairo2-dev libgirepository1.0-dev libgstreamer1.0-dev python-gi-dev"
+OWN_LOADER = Path(sys.prefix, "lib", "gstreamer-1.0", "libgstpython.so")
 BINDINGS_LINK = Path(sysconfig.get_path("platlib"), "gi")
 STUB = """# Written by `vidtext gst install`, and removed by `vidtext gst uninstall`.
 import site, sys
@@ -49,13 +51,29 @@ def stub_path() -> Path:
     return Path.home() / ".gstreamer-1.0" / "plugins" / "python" / "gst_vidtext.py"
 
 
+def loader_link() -> Path:
+    """A plugin here takes the place of the system's of the same name."""
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+    return data / "gstreamer-1.0" / "plugins" / OWN_LOADER.name
+
+
+def build() -> None:
+    """A distribution's bindings and loader serve its own Python only."""
+    if subprocess.run(["sh", Path(__file__).with_name("build.sh"), sys.executable, sys.prefix]).returncode:
+        raise UsageError(f"the build failed; on Debian and Ubuntu it needs: sudo apt-get install {BUILD_PACKAGES}")
+
+
 def install() -> None:
     folders = [*site.getsitepackages(), *[site.getusersitepackages()] * bool(site.ENABLE_USER_SITE)]
     folders = list(dict.fromkeys([str(Path(vidtext.__file__).parents[1]), *folders]))
     try:
         stub_path().parent.mkdir(parents=True, exist_ok=True)
+        unlink_loader()
+        if OWN_LOADER.exists():
+            loader_link().parent.mkdir(parents=True, exist_ok=True)
+            loader_link().symlink_to(OWN_LOADER)
     except OSError as error:
-        raise OutputError(f"{stub_path().parent}: {error.strerror}") from error
+        raise OutputError(f"{error.filename2 or error.filename}: {error.strerror}") from error
     write_atomically(stub_path(), STUB.format(version=sys.version_info[:2], folders=folders).encode())
     link_bindings()
     forget_registry()
@@ -75,8 +93,14 @@ def uninstall() -> bool:
     stub_path().unlink(missing_ok=True)
     if BINDINGS_LINK.is_symlink():
         BINDINGS_LINK.unlink()
+    unlink_loader()
     forget_registry()
     return existed
+
+
+def unlink_loader() -> None:
+    if loader_link().is_symlink():
+        loader_link().unlink()
 
 
 def forget_registry() -> None:
@@ -96,7 +120,7 @@ def diagnose() -> Iterator[Check]:
     try:
         import vidtext.gstreamer.gst  # noqa: F401
     except UsageError:
-        own_python = "if those are installed, install vidtext in a venv made by /usr/bin/python3 -m venv"
+        own_python = "if those are installed, they are for another Python: vidtext gst build"
         yield Check("GStreamer's Python bindings", f"{packages}; {own_python}")
         return
     yield Check("GStreamer's Python bindings", None)
@@ -122,7 +146,7 @@ def trial(packages: str) -> str | None:
         if run("gst-inspect-1.0 python", system_first).returncode:
             return packages
     errors = [line for line in done.stderr.splitlines() if "Error" in line or "ERROR" in line] or ["it failed"]
-    return f"{errors[0].strip()}; install vidtext in a venv made by GStreamer's own Python, then: vidtext gst install"
+    return f"{errors[0].strip()}; if GStreamer has another Python: vidtext gst build, and then vidtext gst install"
 
 
 def run(command: str, variables: dict[str, str] | None = None) -> "subprocess.CompletedProcess[str]":

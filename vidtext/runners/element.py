@@ -212,8 +212,9 @@ class Run:
         self._read.clear()
 
     def _break(self, interruption: str | None) -> None:
-        notices = self._announcer.flush(interruption)
-        self._report(notices + (self._announcer.finish() if interruption in (None, "stopped") else []))
+        self._report(self._announcer.flush(interruption))
+        if interruption in (None, "stopped"):
+            self._report(self._announcer.finish())
         self._release(math.inf)
         self._latest, self._recent = None, Recent()
 
