@@ -18,7 +18,7 @@ lint: .venv/dev
 
 # Only the tests need these: ffmpeg makes clips, openssl certificates, strace watches for sockets, Chromium opens the
 # report, training draws with a font, Ray runs in a network namespace, and GStreamer hosts the element and serves RTSP.
-# Tesseract reads two scripts, and Mosquitto is the MQTT broker.
+# Tesseract reads two scripts, and Mosquitto is the MQTT broker. GStreamer's bindings and OpenTimelineIO are compiled.
 PACKAGES := ffmpeg openssl strace chromium fontconfig fonts-dejavu-core iproute2 gstreamer1.0-tools gstreamer1.0-plugins-base \
 	gstreamer1.0-plugins-good gstreamer1.0-libav \
 	build-essential cmake libcairo2-dev libgirepository1.0-dev libgstreamer1.0-dev python-gi-dev \
