@@ -128,9 +128,11 @@ def test_a_folder_of_the_second_release_resumes_whole(restore, run, out):
     outcomes = []
     assert run(**AS_STORED, progress=lambda outcome, _: outcomes.append(outcome)) == {"summary.csv", ".replaced"}
     assert [outcome.skipped for outcome in outcomes] == [True, True]
-    for row, stored in zip(rows_in(out), rows_in(STORED), strict=True):
+    resumed = rows_in(out)
+    assert run(**AS_STORED | {"formats": ["srt", "vtt"]}) == {"subtitles.mp4.vtt", "no_text.mp4.vtt", "summary.csv"}
+    for row, stored in zip(resumed + rows_in(out), 2 * rows_in(STORED), strict=True):
         assert row.items() >= (stored | {"path": row["path"]}).items()
-    assert run(**AS_STORED | {"formats": ["srt", "vtt"]}) == {"subtitles.mp4.vtt", "no_text.mp4.vtt"}
+    assert all(row["area_with_text"] for row in rows_in(out))  # the new column, now that the results have been read
     assert "We set out before the sun was up." in (out / "subtitles.mp4.vtt").read_text()
 
 
