@@ -56,7 +56,7 @@ def joins_flow(line: Followed, flow: Group) -> bool:
     if flow.kind == "roll" and is_in_column and (line.moving_s or is_paused):
         return True
     if not line.moving_s:
-        return line.has_ended and line.duration_s < p.MOTION_KNOWN_S
+        return (line.has_ended or line.is_hidden) and line.duration_s < p.MOTION_KNOWN_S
     return any(move_alike(line, other) for other in flow.lines)
 
 
