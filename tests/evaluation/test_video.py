@@ -76,7 +76,7 @@ def test_a_moment_is_the_frame_on_screen_then(clips_of, scanned):
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
-        (b'{"a.mp4": "none",\n}', "line 2: not JSON"),
+        (b'{"a.mp4": "none",\n}', "line 1: not JSON: Illegal trailing comma"),
         (b'{"a.mp4": {"1": "none"}, "a.mp4": {"2": "none"}}', '"a.mp4" is given twice'),
         (["a.mp4"], "expected an object of clips"),
         ({"c.mp4": "none"}, "1 of its 1 clips are missing"),

@@ -102,7 +102,7 @@ def test_the_maps_show_the_strongest_block():
         def log_odds(self, pictures):
             return torch.tensor([[-5.0] * 5 + [4.0] + [-5.0] * 3])
 
-    blocks, text, log_height = Fixed(Settings(72))(torch.zeros(1, 72, 144, 3))
+    blocks, text, log_height, _ = Fixed(Settings(72))(torch.zeros(1, 72, 144, 3))
     assert [BLOCKS[n] for n in np.flatnonzero(blocks[0] > 0)] == [Block(3, 1, 2)]
     assert text.shape == (1, 18, 36) and (text[0, 6:12, 24:] == 4).all() and (text > 0).sum() == 6 * 12
     torch.testing.assert_close(log_height.exp(), torch.full((1, 9, 18), 1 / 3))

@@ -70,7 +70,7 @@ class Follower:
             found, others = matches[line], [other.box for other in still if other is not line]
             if found and (self._is_back_too_late(line, step) or (line in still and is_within(line.box, taken))):
                 line.has_ended = True
-            elif found and take(line, found, step, free, others):
+            elif found and not is_left_behind(line, found, lines) and take(line, found, step, free, others):
                 taken.append(line.box)
             else:
                 self._miss(line, step)
@@ -103,11 +103,15 @@ def is_within(box: Box, others: list[Box]) -> bool:
     return any(box.shared(other) > p.COVERED_SHARE * box.area for other in others)
 
 
+def is_left_behind(line: Followed, found: Match, lines: list[Followed]) -> bool:
+    """By its crawl. The end of one can come to rest on the label that it ran under."""
+    rests = line.kind == "crawl" and not found.shift
+    return rests and any(o.track == line.track and o.moved_s > line.moved_s + p.CRAWL_REST_S for o in lines)
+
+
 def take(line: Followed, found: Match, step: Step, free: list[Line], others: list[Box]) -> bool:
     """Brings a matched line up to date. False if it is not there after all."""
     line.move(found.shift, step)
-    if line.kind == "crawl" and step.now_s - line.moved_s > p.CRAWL_REST_S:
-        return False
     if line.is_in_motion or found.by == "place":
         claim_whole(line, free, step)
     elif not claim_part(line, free, others, step):

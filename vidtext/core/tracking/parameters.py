@@ -54,7 +54,7 @@ LEAST_SHIFT_PX, PLAIN_SHIFT_PX = 0.5, 1.5  # a codec's noise, and a shift that n
 STILL_BELOW_PX_PER_S = 3
 STEADY_WITHIN = 0.2  # of the speed: a crawl is drawn at whole pixels, and a hand-held camera varies more
 MOVING_FROM, MOVING_FROM_PX = 2, 24  # a line that has gone either distance, and mostly kept going, is moving
-CRAWL_REST_S = 1  # what stays longer is no part of a crawl: its end has come to rest on the label that it ran under
+CRAWL_REST_S = 1  # a line that stands for longer, while its crawl runs on, is no part of it
 CUT_FROM_LEVELS = 14  # the mean change of grey, where the camera's motion does not explain it
 
 # Verifying
