@@ -4,9 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Given, Made = TypeVar("Given"), TypeVar("Made")
 
 MOST_THREADS = 4  # the Python between the calls into libraries cannot feed more
 
@@ -19,7 +16,7 @@ def working_threads() -> int:
     return min(usable_cores(), MOST_THREADS)
 
 
-def on_all_cores(make: Callable[[Given], Made], items: Iterable[Given]) -> Iterator[Made]:
+def on_all_cores[Given, Made](make: Callable[[Given], Made], items: Iterable[Given]) -> Iterator[Made]:
     """As `map`. Unlike a pool's own, it takes only a few items ahead."""
     threads, ahead = working_threads(), deque[Future[Made]]()
     with ThreadPoolExecutor(threads, "vidtext-work") as pool:

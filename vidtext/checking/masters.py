@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 from vidtext.checking.alignment import Run
 from vidtext.core.records.boxes import Box
@@ -10,8 +9,6 @@ from vidtext.core.records.frames import Frame
 from vidtext.core.records.result import Result
 from vidtext.core.records.tracks import Track
 from vidtext.exporting.rereading import Rereading
-
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class Master:
         own = self.from_shared(box)
         return [t for t in self.result.tracks if t.start <= end_s and start_s < t.end and t.box.overlap(own) > 0.3]
 
-    def frames_at(self, times_s: Mapping[Key, float]) -> Iterator[tuple[Key, Frame]]:
+    def frames_at[Key](self, times_s: Mapping[Key, float]) -> Iterator[tuple[Key, Frame]]:
         if times_s:
             playhead = Playhead(self, sorted(times_s.values()))
             yield from ((key, playhead.at(times_s[key])) for key in sorted(times_s, key=times_s.__getitem__))

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
@@ -14,8 +14,6 @@ from vidtext.core.records.settings import Settings
 from vidtext.errors import DataError, UsageError
 from vidtext.extras import needs_extra
 from vidtext.files import check_output, write_atomically
-
-Item = TypeVar("Item")
 
 
 @with_options(settings=settings_options)
@@ -98,7 +96,7 @@ def evaluate_images(
     typer.echo(image_summary(figures) + (f"\nwrote {out}, {plot} and {gallery}" if out else ""), err=True)
 
 
-def with_progress(items: Sequence[Item]) -> Iterable[Item]:
+def with_progress[Item](items: Sequence[Item]) -> Iterable[Item]:
     from rich.console import Console
     from rich.progress import track
 

@@ -32,7 +32,8 @@ def find_lines(scores: Scores, least_score: float) -> list[Line]:
 def cut_lines(scores: Scores) -> list[Line]:
     """Every line in the maps."""
     text_map = scores.text_map
-    ink = (text_map >= min(INK_LEVEL, 0.7 * text_map.max())) & (text_map >= CORE_LEVEL * cv2.dilate(text_map, NEARBY))
+    level = min(INK_LEVEL, 0.7 * float(text_map.max()))
+    ink = (text_map >= level) & (text_map >= CORE_LEVEL * cv2.dilate(text_map, NEARBY))
     words = Patches(ink, scores)
     if len(crowded := words.boxes[(words.sides[:, 1] > CROWDED_FROM * words.heights + 1) & ~words.are_columns]):
         for x0, y0, x1, y1 in crowded.tolist():

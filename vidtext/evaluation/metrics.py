@@ -37,7 +37,7 @@ def curve(scores: Floats, has_text: Mask) -> tuple[Floats, Floats, Floats]:
     levels, level = np.unique(-scores.astype(float), return_inverse=True)
     called, hits = np.bincount(level).cumsum(), np.bincount(level, has_text).cumsum()
     thresholds = -(levels + np.append(levels[1:], 0)) / 2
-    return thresholds, hits / called, hits / max(1, has_text.sum())
+    return thresholds, hits / called, hits / max(1, int(has_text.sum()))
 
 
 def best_metrics(scores: Floats, has_text: Mask) -> Metrics:

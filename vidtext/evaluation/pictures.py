@@ -73,7 +73,7 @@ def thumbnail(example: Example, scorer: Scorer, threshold: float) -> str:
     scores = scorer.score([picture])[0].blocks
     size = input_size(picture.size, THUMBNAIL_SHORT_SIDE_PX)
     pixels = picture.rgb(size).copy()
-    for n in np.flatnonzero(scores >= min(threshold, scores.max())):
+    for n in np.flatnonzero(scores >= min(threshold, float(scores.max()))):
         corner, opposite = (np.reshape(BLOCKS[n].box, (2, 2)) * np.subtract(size, 1)).round().astype(int).tolist()
         cv2.rectangle(pixels, corner, opposite, OUTLINE_RGB, 2)
     return base64.b64encode(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 from vidtext.core.records.notices import parse_events
@@ -23,8 +23,6 @@ TRANSPORTS = "tcp", "udp"
 SETTINGS = [setting.name for setting in fields(Settings)]
 RULES = {"expect": Expect, "forbid": Forbid}
 KEYS = "transport", "events", *SETTINGS, *RULES
-
-Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,7 @@ def check_keys(table: dict[str, Any], known: Sequence[str]) -> None:
         raise UsageError(f"{unknown[0]!r} is not one of {', '.join(known)}")
 
 
-def converted(table: dict[str, Any], record: type[Record]) -> Record:
+def converted[Record](table: dict[str, Any], record: type[Record]) -> Record:
     import msgspec
 
     lists = {key: [table[key]] for key in ("kind", "ignore_kind", "events") if isinstance(table.get(key), str)}

@@ -1,7 +1,5 @@
 """Between a network and the float weights of a model file."""
 
-from typing import TypeVar
-
 import msgspec
 import torch
 from torch import nn
@@ -12,8 +10,6 @@ from vidtext.networks.letters import Letters
 from vidtext.networks.model_file import GRAPH_KEYS, PAPER_ARCHS, ModelFile, Part, Weights
 from vidtext.networks.mspnet import MSPNet
 from vidtext.networks.verifier import Verifier
-
-Network = TypeVar("Network", bound=nn.Module)
 
 
 def weights_of(network: nn.Module, part: Part = "finder") -> Weights:
@@ -58,7 +54,7 @@ def load_mspnet(model: ModelFile) -> MSPNet:
     return with_weights(MSPNet(model.arch, not any(name.startswith("overlay.") for name in model.weights)), model)
 
 
-def with_weights(network: Network, model: ModelFile, part: Part = "finder") -> Network:
+def with_weights[Network: nn.Module](network: Network, model: ModelFile, part: Part = "finder") -> Network:
     own = {
         name.removeprefix(f"{part}."): torch.tensor(array)
         for name, array in model.weights.items()
@@ -75,7 +71,7 @@ def part_of(name: str) -> Part:
     return next((part for part in GRAPH_KEYS if name.startswith(f"{part}.")), "finder")
 
 
-def on_device(network: Network, device: torch.device) -> Network:
+def on_device[Network: nn.Module](network: Network, device: torch.device) -> Network:
     """Channels last is how pictures arrive, and the fastest layout on both kinds of device."""
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     return network

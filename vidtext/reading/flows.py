@@ -84,7 +84,7 @@ class Strip:
             return None
         grey = cv2.cvtColor(self.pixels[:, least:most], cv2.COLOR_RGB2GRAY)[LINE_PX // 2 : -LINE_PX // 2]
         detail = np.abs(cv2.Laplacian(grey, cv2.CV_32F, ksize=3)).max(axis=0)[None]
-        detail = sum(cv2.blur(detail, (width, 1)) for width in (3, LINE_PX // 4, LINE_PX // 2))
+        detail = np.sum([cv2.blur(detail, (width, 1)) for width in (3, LINE_PX // 4, LINE_PX // 2)], axis=0)
         at = least + int(np.argmin(detail))
         piece, gone = (self.pixels[:, : at + MARGIN_PX], self._taken, at), at - MARGIN_PX
         self.pixels, self._depths = self.pixels[:, gone:].copy(), self._depths[gone:]

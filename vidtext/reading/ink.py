@@ -65,7 +65,7 @@ def patches_within(ink: Floats, near: Mask) -> Mask:
     """The patches of ink that stay `near` and are somewhere as strong as letters are, with their soft edges."""
     count, numbers = cv2.connectedComponents((ink > INK_FROM).view(np.uint8), connectivity=4)
     areas, outside, solid = (
-        np.bincount(numbers[where], minlength=count) for where in (ink > 0, ~near, ink > SOLID_FROM)
+        np.bincount(numbers[where].astype(np.intp), minlength=count) for where in (ink > 0, ~near, ink > SOLID_FROM)
     )
     kept = (outside <= 0.02 * areas) & (solid >= 0.2 * areas)
     kept[0] = False

@@ -5,13 +5,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from itertools import islice
 from threading import Lock
-from typing import Generic, TypeVar
-
-Question = TypeVar("Question")
-Answer = TypeVar("Answer")
 
 
-class Gathering(Generic[Question, Answer]):
+class Gathering[Question, Answer]:
     """`work` runs on one caller's thread at a time, for all who came while the call before was running."""
 
     def __init__(self, work: Callable[[list[Question]], list[Answer]]) -> None:

@@ -4,12 +4,9 @@ import time
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from threading import Event
-from typing import Generic, TypeVar
 
 from vidtext.sources.prefetch import Reader
 from vidtext.sources.skipping import Skipped
-
-Item = TypeVar("Item")
 
 MOST_LAG_S = 2
 MOST_BYTES = 128 * 2**20
@@ -25,7 +22,7 @@ class Pace:
 
 
 @dataclass(slots=True)
-class Arrival(Generic[Item]):
+class Arrival[Item]:
     item: Item
     stamp_s: float | None
     is_key: bool
@@ -34,7 +31,7 @@ class Arrival(Generic[Item]):
     due_s: float = 0
 
 
-class Backlog(Reader[Arrival[Item]]):
+class Backlog[Item](Reader[Arrival[Item]]):
     """HLS arrives seconds at a time, so an item is not late until it would be in a player that began with its burst."""
 
     def __init__(self, arrivals: Generator[Arrival[Item]], pace: Pace) -> None:

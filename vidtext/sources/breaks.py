@@ -1,7 +1,7 @@
 """What a source gives besides frames: breaks between them, and time that it cannot vouch for."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from vidtext.core.records.frames import Frame
 from vidtext.sources.clock import Clock
@@ -23,7 +23,7 @@ class Unread(NamedTuple):
     end_s: float
 
 
-Item: TypeAlias = Frame | Break | Unread
+type Item = Frame | Break | Unread
 
 
 class Continuity:

@@ -3,11 +3,11 @@
 import io
 import shutil
 import tempfile
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 from vidtext.errors import SourceError, UsageError
 
-Data: TypeAlias = bytes | bytearray | memoryview | IO[bytes]
+type Data = bytes | bytearray | memoryview | IO[bytes]
 
 NAME = "<bytes>"
 SPOOLED_FROM_BYTES = 256 * 2**20

@@ -3,11 +3,11 @@
 import math
 from bisect import insort
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import av
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = av.Packet[Any]
 
 MOST_WAITING = 256  # far more than reordering and decoding threads hold back
 

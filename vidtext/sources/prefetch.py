@@ -4,15 +4,12 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from threading import Condition, Event, Thread
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 DEPTH = 6
 POLL_S, STALLED_S = 0.1, 1
 
 
-class Reader(Generic[Item]):
+class Reader[Item]:
     """The thread waits while the queue is full, and closes `items` when it ends."""
 
     def __init__(self, items: Generator[Item], depth: int = DEPTH) -> None:
@@ -66,7 +63,7 @@ class Reader(Generic[Item]):
                 self._changed.notify_all()
 
 
-def prefetch(items: Generator[Item], stop: Event, depth: int = DEPTH) -> Generator[Item]:
+def prefetch[Item](items: Generator[Item], stop: Event, depth: int = DEPTH) -> Generator[Item]:
     """Yields `items` until they end or `stop` is set."""
     reader = Reader(items, depth)
     try:

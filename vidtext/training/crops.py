@@ -56,7 +56,7 @@ def view_of(rng: Random, patch: Patch, gently: bool = False) -> tuple[Pixels, bo
         return not gently and rng.random() < share
 
     turn = 180 * chance(0.04 if patch.is_text else 0.3) + chance(0.25) * rng.gauss(0, 8)
-    linear = cv2.getRotationMatrix2D((0, 0), turn, log_uniform(rng, 0.7, 1.25))[:, :2]
+    linear = cv2.getRotationMatrix2D((0, 0), turn, log_uniform(rng, 0.7, 1.25))[:, :2].astype(float)
     linear[:, 0] *= (-1 if chance(0.02 if patch.is_text else 0.5) else 1) * log_uniform(rng, 0.85, 1.2)
     centre = np.divide(PATCH_SIZE, 2) + np.array([rng.uniform(-14, 14), rng.gauss(0, 2.5)])
     warp = np.column_stack([linear, np.divide(CROP_SIZE, 2) - linear @ centre])

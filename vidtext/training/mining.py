@@ -91,4 +91,4 @@ def patch_of(pixels: Pixels, box: Box, height_px: float) -> Pixels:
     size, crop_size = (size[::-1] if is_column else size for size in (PATCH_SIZE, CROP_SIZE))
     area = area.grown(*np.multiply((area.width, area.height), np.divide(size, crop_size) - 1) / 2)
     patch = cut(pixels, area.scaled(1 / pixels.shape[1], 1 / pixels.shape[0]), size)
-    return cv2.imencode(".jpg", np.rot90(patch, is_column), [cv2.IMWRITE_JPEG_QUALITY, 95])[1]
+    return cv2.imencode(".jpg", np.rot90(patch, int(is_column)), [cv2.IMWRITE_JPEG_QUALITY, 95])[1]

@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vidtext.core.records.frames import LONGEST_ASPECT, Size
-from vidtext.networks.papers.method import LEAST_SIDE_PX, Method, S
+from vidtext.networks.papers.method import LEAST_SIDE_PX, Method, Settings
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-class Classifier(Method[S]):
+class Classifier[S: Settings](Method[S]):
     """Class 0 is background."""
 
     head: nn.Sequential

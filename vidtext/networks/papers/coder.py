@@ -1,7 +1,7 @@
 """A method that codes a picture's local parts into one vector, which a linear SVM classifies."""
 
 from abc import abstractmethod
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 import torch
@@ -16,10 +16,7 @@ class CoderSettings(Settings, frozen=True):
     svm_images: Annotated[int, msgspec.Meta(ge=1)] = 20_000
 
 
-C = TypeVar("C", bound=CoderSettings)
-
-
-class Coder(Method[C]):
+class Coder[C: CoderSettings](Method[C]):
     """Runs on the CPU, where OpenCV finds the parts. The SVM's margin stands for the log-odds."""
 
     def __init__(self, settings: C, vector_length: int) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Annotated, Any, Generic, TypeVar, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 import msgspec
 import torch
@@ -32,10 +32,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return CELL_PX * math.ceil(self.size_px / CELL_PX)
 
 
-S = TypeVar("S", bound=Settings)
-
-
-class Method(nn.Module, ABC, Generic[S]):
+class Method[S: Settings](nn.Module, ABC):
     """All that a method has learned is in its tensors, so that it is stored as any network is."""
 
     settings: S

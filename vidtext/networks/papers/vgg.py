@@ -1,7 +1,7 @@
 """VGG-16's 13 convolutions, which MSP-Net and SPP-Net share."""
 
 from itertools import pairwise
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 from torch import Tensor, nn
@@ -22,10 +22,7 @@ class VggSettings(Settings, frozen=True):
     frozen_stages: Annotated[int, msgspec.Meta(ge=0, le=5)] = 0
 
 
-V = TypeVar("V", bound=VggSettings)
-
-
-class VggClassifier(Classifier[V]):
+class VggClassifier[V: VggSettings](Classifier[V]):
     def __init__(self, settings: V) -> None:
         super().__init__(settings)
         self.features: nn.Sequential = make_layers(cfgs["D"])[: STAGE_ENDS[-1]]
