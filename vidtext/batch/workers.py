@@ -20,6 +20,10 @@ from vidtext.locations import without_secrets
 
 FAILED_STARTS = 3  # for each worker, with no success between
 POLL_S = 0.1
+ENVIRONMENT = {
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # or it takes the memory of one 1080p scan for a leak, and ends the worker
+    "OPENBLAS_NUM_THREADS": os.environ.get("OPENBLAS_NUM_THREADS", "1"),  # the other cores are other workers'
+}
 
 scanner: Scanner  # set only in a local worker's process, where a pool's calls can reach nothing else
 
@@ -38,7 +42,7 @@ class LocalWorker:
     """A pool of one, because a death takes a whole pool with it. Loky's needs no `__main__` guard in the caller."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._pool = plan, ProcessPoolExecutor(1)
+        self._plan, self._pool = plan, ProcessPoolExecutor(1, env=ENVIRONMENT)
 
     def ready(self) -> "Future[Any]":
         return self._submit(serve_only, os.getpid(), self._plan)
