@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 from dataclasses import replace
@@ -14,6 +15,7 @@ from samples.make import landscape, write_clip
 from tests import fading
 from tests.clips import frame_times
 from vidtext import Outputs
+from vidtext.sinks.png import png_of
 
 
 def masks_in(folder):
@@ -126,3 +128,12 @@ def test_a_batch_makes_the_masks_that_are_missing(folder, examined, clip, tmp_pa
     assert np.array_equal(masks_in(tmp_path / "masks/clip.mp4.masks"), masks_in(folder))
     assert not is_skipped(tmp_path / "out", mask_video=True)
     assert len(frame_times(tmp_path / "out/clip.mp4.masks.mkv")) == fading.FRAMES
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (33, 7), (1080, 1920)])
+@pytest.mark.parametrize("share", [0, 0.02, 1])
+def test_a_png_holds_its_mask_whichever_rows_are_black(shape, share):
+    random = np.random.default_rng(0).random
+    mask = np.uint8(255) * ((random((shape[0], 1)) < share) & (random(shape) < 0.5))
+    assert np.array_equal(Image.open(io.BytesIO(png := png_of(mask))), mask)
+    assert np.array_equal(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED), mask)

@@ -53,10 +53,13 @@ def test_so_do_three_with_open_groups_an_uneven_rate_and_an_end(ffmpeg, scorer, 
     assert whole.tracks and vidtext.scan(path, scorer=scorer, end=19, parts=3) == whole and len(takeovers) == 2
 
 
-def test_under_a_logo_the_first_part_goes_on(tmp_path, scorer, takeovers):
+def test_under_a_logo_the_first_part_goes_on_unless_that_area_is_left_out(tmp_path, scorer, takeovers):
     picture = draw_frame(0, [Cue(0, 0, "HILL TV", x=0.8, y=0.1, size=0.1)], 320, 180)
     path = write_clip(tmp_path / "logo.mp4", [picture] * 400)
     assert vidtext.scan(path, scorer=scorer, parts=2) == vidtext.scan(path, scorer=scorer) and not takeovers
+    elsewhere = vidtext.Settings(exclude=[(0.6, 0, 1, 0.25)])
+    whole = vidtext.scan(path, elsewhere, scorer=scorer)
+    assert vidtext.scan(path, elsewhere, scorer=scorer, parts=2) == whole and takeovers
 
 
 @pytest.mark.parametrize("share", [0.2, 0.85])

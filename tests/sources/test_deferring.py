@@ -147,6 +147,14 @@ def test_a_pipe_gets_exact_edges(ffmpeg):
     assert frames_of(vidtext.read_result(out)) == FRAMES
 
 
+def test_a_batch_puts_frames_off_and_a_scan_of_every_frame_does_not(ffmpeg, scorer, tmp_path):
+    """Only a decoder can see this damage, and it is far from any edge."""
+    path = ffmpeg("a.mp4", NOISY.replace(SMALL, "-s 960x540"))
+    damaged(path, range(51, 60), lambda data: data[:5] + b"\x55" * (len(data) - 5))
+    assert [row.status for row in vidtext.scan_many(path, tmp_path / "out")] == ["complete"]
+    assert vidtext.scan(path, vidtext.Settings(every_frame=True), scorer=scorer).status == "incomplete"
+
+
 def test_nothing_is_put_off_while_every_group_is_looked_into(ffmpeg):
     path = ffmpeg("long.mp4", "-c copy", ffmpeg("a.mp4", f"{X264} -s 160x96"), "-stream_loop 13")
     put_off = set()

@@ -10,10 +10,10 @@ import cv2
 from vidtext.core.records.frames import Frame, Pixels
 from vidtext.cores import on_all_cores
 from vidtext.errors import OutputError
+from vidtext.sinks.png import png_of
 from vidtext.sinks.stills_folder import is_sealed, sealed
 
 MASK_NAME = re.compile(r"\d+\.png")
-UNFILTERED = cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE  # quicker and smaller for black and white
 
 
 def earlier_masks(folder: Path, video: str) -> list[Path]:
@@ -37,7 +37,7 @@ def changes_in(masks: Iterable[tuple[Frame, Pixels]]) -> Iterator[tuple[int, Pix
 
 def encoded(change: tuple[int, Pixels | None]) -> tuple[int, bytes]:
     number, mask = change
-    return number, b"" if mask is None else cv2.imencode(".png", mask, UNFILTERED)[1].tobytes()
+    return number, b"" if mask is None else png_of(mask)
 
 
 def write_mask_folder(folder: Path, masks: Iterable[tuple[Frame, Pixels]], video: str) -> None:

@@ -8,12 +8,12 @@ import hashlib
 import logging
 import os
 import re
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
 from vidtext.errors import OutputError
 from vidtext.files import write_atomically
+from vidtext.sinks.png import chunk
 
 log = logging.getLogger(__name__)
 
@@ -69,5 +69,4 @@ def seal(picture: bytes, path: Path) -> bytes:
     comment = f"vidtext {hashlib.sha256(path.name.encode() + picture).hexdigest()[:32]}".encode()
     if path.suffix == ".jpeg":
         return b"\xff\xfe" + (len(comment) + 2).to_bytes(2) + comment
-    chunk = b"tEXtComment\0" + comment
-    return (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+    return chunk(b"tEXt", b"Comment\0" + comment)
