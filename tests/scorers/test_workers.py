@@ -119,6 +119,13 @@ def test_an_absent_nvdec_is_an_error(scanned):
         next(Video(str(SAMPLE), nvdec_gpu=99).read())
 
 
+def test_a_batch_asks_for_nvdec_before_it_starts(clip, tmp_path, monkeypatch):
+    monkeypatch.setattr("vidtext.batch.run.gpu_number", lambda _: 99)
+    with pytest.raises(vidtext.UsageError, match="NVDEC"):
+        vidtext.scan_many(clip, tmp_path / "out", device="cpu", nvdec=True)
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_damaged_or_unwritable_cache_costs_only_time(scorer, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     expected = scorer.score(PICTURES[:1])[0].blocks

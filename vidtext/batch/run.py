@@ -91,9 +91,9 @@ def scan_many(
     elif choose_device("cpu" if ray and device == "auto" else device, model_file) == "cpu":
         device = "cpu"  # otherwise `auto` stays, for a worker that finds the GPU full
     if nvdec and not ray:
-        from vidtext.sources.opening import check_nvdec
+        from vidtext.sources.nvdec import open_gpu
 
-        check_nvdec(gpu_number(device))
+        open_gpu(gpu_number(device))
     found = Inputs(os.fspath(given) for given in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs))
     (folder := Folder(os.fspath(out_dir))).claim(found.videos, found.folders)
     plan = Plan(folder, settings, window, outputs, model_path, model_file.info.sha256, device, nvdec, deadline)
