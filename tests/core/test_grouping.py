@@ -122,8 +122,18 @@ def test_a_logo_and_a_clock_are_known_in_three_seconds():
     assert spans(found) == [(0, 74)] * 2
 
 
-def test_a_timecode_in_the_place_of_a_subtitle_is_a_clock():
-    assert kinds(tracks((0, 74, lambda n: [Text(f"10:00:{n // 25:02}:{n % 25:02}")]))) == ["clock"]
+@pytest.mark.parametrize("form", ["10:00:{:02}:{:02}", "Front  2015/01/28  09:04:1{}"])
+def test_a_timecode_in_the_place_of_a_subtitle_is_a_clock(form):
+    assert kinds(tracks((0, 74, lambda n: [Text(form.format(*divmod(n, 25)))]))) == ["clock"]
+
+
+def test_on_a_phones_picture_a_hopping_mark_is_a_logo_and_a_lasting_title_is_not():
+    upright = np.ascontiguousarray(ground().swapaxes(0, 1))
+    mark, title = Text("@hillwalker", 8, 230, 16, anchor="left"), Text("My day out", HEIGHT / 2, 70, 16)
+    found = tracks(
+        (0, 40, mark), (41, 149, mark._replace(x=180, y=350)), (0, 149, title), count=150, on=lambda n: upright
+    )
+    assert sorted((track.first_frame, track.persistent) for track in found) == [(0, False), (0, True), (41, True)]
 
 
 def test_a_score_that_changes_seldom_is_one_track():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidtext.core.records.blocks import Floats, Mask
 
@@ -32,7 +33,7 @@ def metrics_at(scores: Floats, has_text: Mask, threshold: float) -> Metrics:
     return Metrics(threshold, share(hits, called.sum()), recall, f_measure, recall, non_text_right)
 
 
-def curve(scores: Floats, has_text: Mask) -> tuple[Floats, Floats, Floats]:
+def curve(scores: Floats, has_text: Mask) -> tuple[NDArray[np.float64], ...]:
     """Thresholds from high to low, each midway to the next score, with their precision and recall."""
     levels, level = np.unique(-scores.astype(float), return_inverse=True)
     called, hits = np.bincount(level).cumsum(), np.bincount(level, has_text).cumsum()

@@ -30,12 +30,15 @@ def kind_of(lines: Sequence[Followed], traits: Traits) -> Kind:
         if up > p.SLOWEST_ROLL and across < p.STRAIGHT_WITHIN * up:
             return "roll"
         return "logo" if traits["stays throughout"] > 0.5 or traits["long"] > 0.5 else "caption"
+    if traits["at a portrait's side"] > 0.5:  # only an app's mark is there, however it hops about and flickers
+        return "logo"
     if any(line.is_ticking for line in lines):
         return "clock"
     # Logos and clocks can be left out as persistent, so nothing that looks like speech or a passing caption is one.
     is_short_lived = traits["came alone"] > 0.5 and traits["long"] < 1
     is_short_lived |= traits["left alone"] > 0.5 and not traits["long"]
-    is_passing = (is_short_lived and traits["faint"] < 0.5) or traits["centred and low"] * traits["wide"] > 0.5
+    is_plain_to_read = traits["faint"] < 0.5 and (is_short_lived or traits["centred"] > 0.5)
+    is_passing = is_plain_to_read or traits["centred and low"] * traits["wide"] > 0.5
     kind = max(STILL_KINDS[:2] if is_passing else STILL_KINDS, key=lambda kind: odds_of(kind, traits))
     if kind in ("subtitle", "caption") and main.duration_s > p.FIXTURE_FROM_S:
         return "logo" if traits["in a corner"] > 0.5 else "caption"

@@ -75,6 +75,9 @@ def of_layout(lines: Sequence[Followed], main: Followed, box: Box, earlier: Iter
         "at the foot": ramp(box.y1, 0.85, 0.92),
         "centred and low": ramp(off_centre, 0.05, 0.015) * ramp(middle, 0.55, 0.8),
         "portrait and centred": (bounds.height > bounds.width) * ramp(off_centre, 0.05, 0.015),
+        "at a portrait's side": (bounds.height > bounds.width)
+        * ramp(from_side, 0.07, 0.04)
+        * ramp(box.width, 0.5, 0.4),
         "wide": ramp(box.width, 0.2, 0.6),
         "small": ramp(size, 0.05, 0.025),
         "large": ramp(size, 0.07, 0.14),
