@@ -67,6 +67,14 @@ def test_ass_has_the_place_and_the_slant(scanned, tmp_path):
     assert "an8" in (tmp_path / "b.srt").read_text("utf-8")
 
 
+@pytest.mark.parametrize(
+    ("kind", "text", "count"), [("caption", "Go", 1), ("caption", 9 * "Go ", 0), ("subtitle", 9 * "Go ", 1)]
+)
+def test_only_a_caption_can_be_too_fleeting_for_a_cue(scanned, tmp_path, kind, text, count):
+    result = replace(scanned, tracks=[replace(scanned.tracks[0], start=1, end=1.3, text=text, kind=kind)])
+    assert len(list(srt.parse(written(result, tmp_path / "a.srt").read_text()))) == count
+
+
 def test_which_tracks_are_cues(scanned, tmp_path):
     def track(start, text, kind="subtitle", script="latin"):
         return replace(scanned.tracks[0], id=start, start=start, end=start + 1, text=text, kind=kind, script=script)

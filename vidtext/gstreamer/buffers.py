@@ -124,6 +124,10 @@ class BufferPicture(PlanarPicture):
     def rgb(self, size: Size) -> Pixels:
         return self.format.display.rgb(self.format.decoded(self.buffer), size)
 
+    def yuv(self) -> Yuv | None:
+        is_plain = self.format.layout.planes[0] == "Y" and self.format.display.is_upright
+        return self._planes if is_plain and isinstance(self._planes, Yuv) else None
+
     @cached_property
     def _planes(self) -> Yuv | ArrayPicture:
         return self.format.upright_planes(self.buffer)

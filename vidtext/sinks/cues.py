@@ -10,6 +10,7 @@ from vidtext.core.records.tracks import Track
 from vidtext.sinks.table import MOST_RANGES_NAMED, clock, counted
 
 CUE_KINDS = "subtitle", "caption"
+FLEETING_S, LETTERS_PER_S = 0.5, 40  # twice what a quick reader manages
 
 
 class Cues(NamedTuple):
@@ -25,6 +26,8 @@ def cues_of(result: Result) -> Cues:
         is_asked_for = settings.kind or (track.kind in (*CUE_KINDS, None) and not track.persistent)
         if not (is_asked_for and settings.counts(track.kind, persistent=False)):
             cues.left_out["scene text" if track.kind == "scene" else track.kind or "persistent text"] += 1
+        elif not settings.kind and is_fleeting(track):
+            cues.left_out["fleeting caption"] += 1
         elif track.text == "" and not track.script:
             cues.left_out["unwritten mark"] += 1
         elif track.text == "":
@@ -36,6 +39,12 @@ def cues_of(result: Result) -> Cues:
             latest |= {track.text: len(cues.tracks)} if track.text else {}
             cues.tracks.append(track)
     return cues
+
+
+def is_fleeting(track: Track) -> bool:
+    """Nobody could read it, as when a graphic is passed in a quick cut or a wipe."""
+    duration_s = track.end - track.start
+    return track.kind == "caption" and duration_s < FLEETING_S and len(track.text or "") > LETTERS_PER_S * duration_s
 
 
 def goes_on(before: Track, track: Track) -> bool:

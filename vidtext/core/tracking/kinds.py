@@ -37,7 +37,7 @@ def kind_of(lines: Sequence[Followed], traits: Traits) -> Kind:
     # Logos and clocks can be left out as persistent, so nothing that looks like speech or a passing caption is one.
     is_short_lived = traits["came alone"] > 0.5 and traits["long"] < 1
     is_short_lived |= traits["left alone"] > 0.5 and not traits["long"]
-    is_plain_to_read = traits["faint"] < 0.5 and (is_short_lived or traits["centred"] > 0.5)
+    is_plain_to_read = traits["faint"] < 0.5 and (is_short_lived or traits["portrait and centred"] > 0.5)
     is_passing = is_plain_to_read or traits["centred and low"] * traits["wide"] > 0.5
     kind = max(STILL_KINDS[:2] if is_passing else STILL_KINDS, key=lambda kind: odds_of(kind, traits))
     if kind in ("subtitle", "caption") and main.duration_s > p.FIXTURE_FROM_S:
