@@ -9,6 +9,7 @@ on the VIDEOs. PEER_DETECTOR names the peer's .onnx file, which is otherwise Rap
 """
 
 import argparse
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -48,6 +49,8 @@ if __name__ == "__main__":
     parser.add_argument("--longest", type=int, default=600, help="the most seconds to which footage is repeated")
     parser.add_argument("--rounds", type=int, default=3, help="of the scans and of decoding alone")
     options = parser.parse_args()
+    if "PEER_DETECTOR" not in os.environ:
+        print("PEER_DETECTOR is not set, so the peer is RapidOCR's slower detector: see docs/speed.md", file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
         given = options.videos, options.device, options.count, options.longest, options.rounds
         bench = Bench(options.clips or Path(folder), Path(folder), *given)
