@@ -64,8 +64,12 @@ def test_a_line_takes_in_the_words_that_the_detector_notices_late(pan):
         rest = Text("over there", 262, anchor="left", score=float(n > 25))
         return staged(Text("Wait for me", 150, anchor="left"), rest, on=ground(pan * n))
 
-    [track] = tracks(scene, 100)
-    assert track.box.x1 > 340 / WIDTH
+    [seen] = (event for event in events_of([scene(n) for n in range(100)]) if isinstance(event, Sighting))
+    assert seen.box.x1 > 340 / WIDTH and len(seen.lines) == 1
+
+
+def test_a_sign_that_drifts_out_of_sight_is_dated_between_two_looks():
+    assert spans(tracks(lambda n: staged(Text("BAKERY", y=100, overlay=0.01) if n < 31 else None), 50)) == [(0, 32)]
 
 
 def test_a_detection_that_spills_onto_the_picture_changes_nothing():
@@ -168,6 +172,11 @@ def test_glimpses_show_where_a_track_is():
     [seen], glimpses = ([event for event in events if isinstance(event, kind)] for kind in (Sighting, Glimpse))
     assert {glimpse.track for glimpse in glimpses} == {seen.number} and glimpses[0].frame.index == 0
     assert all(g.travel[0] * WIDTH == pytest.approx(2 * g.frame.index, abs=2) for g in glimpses)
+
+
+def test_a_clock_is_compared_with_its_latest_reading():
+    events = events_of([staged(Text(f"12:41:1{3 + n // 25}", 60, 22, 18)) for n in range(60)], glimpses=True)
+    assert sorted({event.changed_s for event in events if isinstance(event, Glimpse)}) == pytest.approx([0, 1, 2])
 
 
 def test_a_crawl_that_never_ends_takes_no_more_memory_as_it_goes():

@@ -1,13 +1,18 @@
 """Which lines are one track, and what kind it is."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from tests.core.stage import HEIGHT, WIDTH, Text, events_of, ground, played, spans, staged
 from vidtext import Sighting, TrackUpdate
+from vidtext.core.records.boxes import Box
+from vidtext.core.tracking.belonging import are_neighbours
 
 LOGO = Text("HILL TV", 430, 22, 18)
 UPPER, LOWER = Text("We set out early", y=218), Text("before the sun was up")
+DOUBTFUL = Text("OPEN DAILY", y=100, overlay=0.75)
 BLACK = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
 ITEMS = ["Markets close higher", "Rain expected in the west", "Ferry service resumes"]
 
@@ -170,6 +175,33 @@ def test_the_camera_settles_the_origin_of_a_doubtful_line(is_carried):
     line = lambda n: [Text("OPEN DAILY", 330 - 2 * n * is_carried, 100, overlay=0.75, opacity=0.8)]  # noqa: E731
     [track] = tracks((0, 74, line), on=lambda n: ground(2 * n))
     assert (track.kind == "scene") == is_carried
+
+
+@pytest.mark.parametrize("every_frame", [False, True])
+@pytest.mark.parametrize(
+    ("scene", "trait"),
+    [
+        (lambda n: staged(DOUBTFUL, on=ground(n)), "defies the camera"),
+        (lambda n: staged(DOUBTFUL._replace(x=240 - n), on=ground(n)), "moves with the camera"),
+        (lambda n: staged(DOUBTFUL, on=ground(shot=n // 12)), "outlived a cut"),
+    ],
+)
+def test_what_the_picture_does_behind_a_line_is_noted(scene, trait, every_frame):
+    events = events_of([scene(n) for n in range(40)], every_frame=every_frame)
+    [seen] = (event for event in events if isinstance(event, Sighting))
+    assert seen.traits[trait] == 1
+
+
+def test_a_row_that_is_noticed_last_joins_those_on_both_sides_of_it():
+    rows = [Text(ITEMS[k], 100, 60 + 34 * k, anchor="left", score=score) for k, score in enumerate([1, 0.9, 0.95])]
+    assert spans(tracks(*((0, 40, row) for row in rows))) == [(0, 40)]
+
+
+def test_a_line_inside_anothers_box_is_its_neighbour():
+    outer, inner = (
+        SimpleNamespace(box=box, across_px=20, is_column=False) for box in (Box(0, 0, 200, 80), Box(50, 30, 150, 50))
+    )
+    assert are_neighbours(inner, outer)
 
 
 def test_a_sign_that_a_fixed_camera_always_sees_is_persistent():
