@@ -58,11 +58,11 @@ def test_words_added_after_a_pause_make_a_new_text_of_the_whole_line():
     assert spans([first, second]) == [(0, 27), (28, 49)] and second.box.x0 == pytest.approx(first.box.x0, abs=0.01)
 
 
-@pytest.mark.parametrize("pan", [0, 3])
-def test_a_line_takes_in_the_words_that_the_detector_notices_late(pan):
+@pytest.mark.parametrize("later", [ground(), WHITE])
+def test_a_line_takes_in_the_words_that_the_detector_notices_late(later):
     def scene(n):
         rest = Text("over there", 262, anchor="left", score=float(n > 25))
-        return staged(Text("Wait for me", 150, anchor="left"), rest, on=ground(pan * n))
+        return staged(Text("Wait for me", 150, anchor="left"), rest, on=later if n > 20 else None)
 
     [seen] = (event for event in events_of([scene(n) for n in range(100)]) if isinstance(event, Sighting))
     assert seen.box.x1 > 340 / WIDTH and len(seen.lines) == 1
