@@ -81,6 +81,15 @@ def test_a_detection_that_spills_onto_the_picture_changes_nothing():
     assert spans([track]) == [(0, 99)] and track.box.x1 < 275 / WIDTH
 
 
+def test_what_a_wipe_leaves_of_a_line_is_no_track():
+    def scene(n):
+        return staged(
+            Text("The ferry is late again today"[: 29 if n < 54 else 9], 100, anchor="left") if n < 57 else None
+        )
+
+    assert spans(tracks(scene, 70)) == [(0, 53)]
+
+
 def test_a_new_colour_or_shot_changes_no_word():
     def scene(n):
         return staged(Text(fill=(255, 255, 255) if n < 22 else (255, 220, 40)), on=ground(shot=n // 9))

@@ -27,6 +27,9 @@ def date_arrival(line: Followed, arrival: Step, looks: Sequence[Look], is_in_a_f
             if earlier.has_changed or earlier.same_share < p.WHOLE_SHARE:
                 break
             line.begin = look.at
+    if line.earliest and line.begin < min(line.earliest, arrival.after.at):
+        line.begin, line.came = line.earliest, "alone"
+        return
     if line.begin == looks[0].at or arrival.before is arrival.after:
         line.came = "before"
         return

@@ -40,6 +40,7 @@ class Followed:
 
         self.begin, self.finish = step.after.at, Edge.after(step.frames[-1])
         self.away = Edge(0, 0), Edge(0, 0)  # when a fixture last went out of sight, and came back
+        self.earliest: Edge | None = None  # the end of a line that it may be the remnant of, as in a wipe
         self.arrival: Step | None = step  # until it is dated
         self.came: Literal["before", "at a cut", "alone"] | None = None
         self.left: Literal["at a cut", "alone"] | None = None
