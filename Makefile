@@ -45,6 +45,7 @@ $(BIN)/pip:
 	$(BIN)/vidtext gst build
 	@touch $@
 
+# OpenTimelineIO's build takes the active environment's Python, or else any that it finds.
 .venv/dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e '.[dev]'
+	. $(BIN)/activate && pip install -q -e '.[dev]'
 	@touch $@
