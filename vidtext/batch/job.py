@@ -58,6 +58,7 @@ class Plan:
     masks: Folder | None = None
     mask_video: bool = False
     threads: int = 1
+    scorer: "Scorer | None" = None  # lent by the batch's own process
 
 
 def endings_of(outputs: Outputs) -> list[str]:
@@ -96,7 +97,7 @@ class Scanner:
         from vidtext.scorers import open_scorer
 
         cv2.setNumThreads(1)  # the other cores are other workers'
-        scorer = open_scorer(self.plan.model, self.plan.device)
+        scorer = self.plan.scorer or open_scorer(self.plan.model, self.plan.device)
         if scorer.model.sha256 != self.plan.model_sha256:
             raise ModelError(f"{self.plan.model or 'the shipped model'}: a worker has another file under this name")
         return scorer

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 Location = str | os.PathLike[str]
 
 DEADLINE_S = 120
-MOST_WORKERS_ON_A_GPU = 8  # each holds a CUDA context of its own
+MOST_WORKERS_ON_A_GPU = 8  # unless they share a scorer, each holds a CUDA context of its own
 THREADS_BESIDE_A_GPU = 2  # to decode for it
 SPOOLED_FROM_BYTES = 2**26
 
@@ -145,5 +145,11 @@ def staff(
         cluster = Cluster(stack.enter_context(connected(ray)), plan, gpus)
         return cluster.new_worker, min(videos, workers or cluster.room)
     cores = loky.cpu_count()  # which heeds a container's quota
-    count = min(videos, workers or (cores if plan.device == "cpu" else min(cores, MOST_WORKERS_ON_A_GPU)))
+    count = min(videos, workers or (min(cores, MOST_WORKERS_ON_A_GPU) if plan.device == "auto" else cores))
+    if plan.device.startswith("cuda"):
+        from vidtext.scorers.cuda import TorchScorer
+        from vidtext.scorers.sharing import lending
+
+        shared = TorchScorer(read_model(plan.model), f"cuda:{gpu_number(plan.device)}")
+        plan = replace(plan, scorer=stack.enter_context(lending(shared)))
     return partial(LocalWorker, replace(plan, threads=max(1, cores // count))), count
