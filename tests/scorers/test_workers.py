@@ -11,11 +11,11 @@ from samples.make import Cue, draw_frame
 from tests.clips import SAMPLE, frames_of
 from vidtext.core.records.blocks import BLOCKS, FINEST, Block
 from vidtext.core.records.boxes import Box
-from vidtext.core.records.frames import ArrayPicture, input_size
+from vidtext.core.records.frames import ArrayPicture, Nv12, input_size
 from vidtext.core.verifying import still_score, verifier_crop
 from vidtext.networks.model_file import read_model
 from vidtext.scorers.cuda import TorchScorer
-from vidtext.sources.pictures import DecodedPicture, Display
+from vidtext.sources.pictures import DecodedPicture, Display, colours_of
 from vidtext.sources.video import Video
 
 SUBTITLE, HUGE = Cue(0, 0, "We set out before dawn."), Cue(0, 0, "STOP", y=0.5, size=0.9)
@@ -87,6 +87,20 @@ def test_scaling_on_the_device_matches_ffmpeg(device, size, layout, colorspace, 
         scores = worker.score([picture, PICTURES[0], picture])
         assert 0 < np.abs(scores[2].pixels.astype(int) - by_ffmpeg).mean() < 2
         assert [s.blocks.max() > worker.model.threshold for s in scores] == [True, False, True]
+
+
+def test_planes_that_come_by_dlpack_as_nvdecs_do_give_the_same_picture():
+    class Resident(DecodedPicture):
+        def nv12(self):
+            return Nv12(self.frame.planes, colours_of(self.frame))
+
+        def yuv(self):
+            raise AssertionError("it was downloaded")
+
+    frame = av.VideoFrame.from_image(draw_frame(0, [SUBTITLE], 1282, 720)).reformat(format="nv12")
+    pictures = [kind(frame, Display(frame, 1)) for kind in (Resident, DecodedPicture)]
+    resident, uploaded = batching_scorer("cpu").score(pictures)
+    assert np.array_equal(resident.pixels, uploaded.pixels)
 
 
 @pytest.mark.parametrize("device", DEVICES)
