@@ -79,9 +79,9 @@ class Follower:
         new = sorted((found for found in free if not is_within(found.box, taken)), key=lambda found: -found.score)
         room = max(0, p.MOST_LINES - sum(not line.has_ended for line in self.lines))
         gone = [line for line in lines if line.is_confirmed and line.is_hidden and not line.is_scenery]
-        for found in new[:room]:
-            self.lines.append(line := Followed(next(self._numbers), found, step))
-            line.earliest = max((old.finish for old in gone if is_within(found.box, [old.box])), default=None)
+        for detected in new[:room]:
+            self.lines.append(line := Followed(next(self._numbers), detected, step))
+            line.earliest = max((old.finish for old in gone if is_within(line.box, [old.box])), default=None)
 
     def _patience_s(self, line: Followed) -> float:
         earned_s = p.PATIENCE_S.get(line.kind or "", 0) if line.duration_s >= p.ESTABLISHED_S else 0
