@@ -32,3 +32,4 @@ verifier 10800 0.0015
 letters 4600 0.004
 ROUNDS
 python -m vidtext eval "$out/footage/validation.jsonl" --model "$model" --out "$out/validation.json"
+python -m vidtext eval "$out/footage/text-free.json" --model "$model" --out "$out/false-segments.json"
