@@ -14,7 +14,7 @@ from vidtext.scorers.cuda import TorchScorer
 def holds(new, old):
     if isinstance(old, dict):
         return all(holds(new[key], value) for key, value in old.items())
-    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+    return len(new) == len(old) and all(map(holds, new, old, strict=True)) if isinstance(old, list) else new == old
 
 
 def test_a_result_of_the_first_release(tmp_path):

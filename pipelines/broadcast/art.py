@@ -34,7 +34,7 @@ class Style:
     backing: Colour = BLACK
     backing_opacity: float = 1
 
-    def scaled(self, factor: float) -> "Style":
+    def scaled(self, factor: float) -> Style:
         return replace(self, size_px=self.size_px * factor)
 
 

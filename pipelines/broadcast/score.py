@@ -25,7 +25,7 @@ Json = dict[str, Any]
 @dataclass(frozen=True)
 class Outcome:
     item: Json
-    track: "vidtext.Track | None"
+    track: vidtext.Track | None
     whole: bool
     exact: bool | None
     kind: bool
@@ -34,15 +34,15 @@ class Outcome:
 @dataclass(frozen=True)
 class Verdict:
     outcomes: list[Outcome]
-    extra: list["vidtext.Track"]
+    extra: list[vidtext.Track]
     tags: list[str]
 
 
-def kind_of(track: "vidtext.Track | None") -> str | None:
+def kind_of(track: vidtext.Track | None) -> str | None:
     return getattr(track, "kind", None)
 
 
-def agreement(track: "vidtext.Track", item: Json) -> float:
+def agreement(track: vidtext.Track, item: Json) -> float:
     shared = min(track.end, item["end"]) - max(track.start, item["start"])
     return shared / (max(track.end, item["end"]) - min(track.start, item["start"]))
 
@@ -51,19 +51,19 @@ def holds(box: Sequence[float], point: Sequence[float]) -> bool:
     return all(box[axis] - POINT_SLACK <= at <= box[axis + 2] + POINT_SLACK for axis, at in enumerate(point))
 
 
-def track_of(item: Json, tracks: Sequence["vidtext.Track"]) -> "vidtext.Track | None":
+def track_of(item: Json, tracks: Sequence[vidtext.Track]) -> vidtext.Track | None:
     """Of the tracks over the item's point, the one whose times agree best."""
     near = [track for track in tracks if agreement(track, item) > 0 and holds(track.box, item["point"])]
     return max(near, key=lambda track: agreement(track, item), default=None)
 
 
-def excuses(item: Json, track: "vidtext.Track") -> bool:
+def excuses(item: Json, track: vidtext.Track) -> bool:
     left, top, right, bottom = track.box
     inside = "box" in item and holds(item["box"], ((left + right) / 2, (top + bottom) / 2))
     return agreement(track, item) > 0 and (inside or holds(track.box, item["point"]))
 
 
-def judge(tracks: Sequence["vidtext.Track"], answers: Json) -> Verdict:
+def judge(tracks: Sequence[vidtext.Track], answers: Json) -> Verdict:
     """Items marked `optional` are not asked for, and tracks on them are not extra."""
     found = [(item, track_of(item, tracks)) for item in answers["items"] if not item.get("optional")]
     outcomes = []
@@ -105,7 +105,7 @@ def scan(clips: Iterable[tuple[Path, Json]]) -> dict[str, Verdict]:
 
 
 def misses(verdicts: dict[str, Verdict], tag: str | None = None) -> Iterator[str]:
-    def described(track: "vidtext.Track") -> str:
+    def described(track: vidtext.Track) -> str:
         return f"{kind_of(track)} {track.first_frame}-{track.last_frame} {[round(side, 2) for side in track.box]}"
 
     for clip, verdict in verdicts.items():

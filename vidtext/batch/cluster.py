@@ -31,7 +31,7 @@ class Cluster:
         self._ray, self._plan = ray, plan
         self._actors = ray.remote(Scanner).options(num_cpus=plan.threads, num_gpus=gpus, scheduling_strategy="SPREAD")
 
-    def new_worker(self) -> "RayWorker":
+    def new_worker(self) -> RayWorker:
         return RayWorker(self._ray, self._actors.remote(self._plan))
 
 
@@ -39,16 +39,16 @@ class RayWorker:
     def __init__(self, ray: Any, actor: Any) -> None:
         self._ray, self._actor = ray, actor
 
-    def ready(self) -> "Future[Any]":
+    def ready(self) -> Future[Any]:
         return self._call("__ray_ready__")
 
-    def take(self, video: str) -> "Future[Outcome | VidtextError]":
+    def take(self, video: str) -> Future[Outcome | VidtextError]:
         return self._call("take", video)
 
     def kill(self) -> None:
         self._ray.kill(self._actor)
 
-    def _call(self, method: str, *arguments: str) -> "Future[Any]":
+    def _call(self, method: str, *arguments: str) -> Future[Any]:
         future: Future[Any] = getattr(self._actor, method).remote(*arguments).future()
         return future
 

@@ -58,7 +58,7 @@ class Plan:
     masks: Folder | None = None
     mask_video: bool = False
     threads: int = 1
-    scorer: "Scorer | None" = None  # lent by the batch's own process
+    scorer: Scorer | None = None  # lent by the batch's own process
 
 
 def endings_of(outputs: Outputs) -> list[str]:
@@ -91,7 +91,7 @@ class Scanner:
         self.plan = plan
 
     @cached_property
-    def scorer(self) -> "Scorer":
+    def scorer(self) -> Scorer:
         import cv2
 
         from vidtext.scorers import open_scorer
@@ -103,7 +103,7 @@ class Scanner:
         return scorer
 
     @cached_property
-    def reader(self) -> "Reader | None":
+    def reader(self) -> Reader | None:
         return self.plan.outputs.reader()
 
     def take(self, video: str) -> Outcome | VidtextError:
@@ -209,13 +209,13 @@ class Job:
         stored = as_stored(Settings(), Window()) | notes["scan"] | {"file": wanted["file"] | notes["scan"]["file"]}
         return bool(wanted.items() <= stored.items() and self._plan.folder.has(notes["row"]["result"]))
 
-    def _stored(self) -> "Result":
+    def _stored(self) -> Result:
         from vidtext.sources.results import parse_result
 
         name = self._ledger.notes["row"]["result"]
         return self._named(parse_result(self._plan.folder.read(name) or b"", name))
 
-    def _scan(self) -> "Result":
+    def _scan(self) -> Result:
         from vidtext.runners.file import scan
 
         plan, scorer = self._plan, self._scanner.scorer
@@ -223,10 +223,10 @@ class Job:
         options["ocr"] = self._scanner.reader or False
         return self._named(scan(self._local, plan.settings, scorer=scorer, progress=self._watchdog.call, **options))
 
-    def _named(self, result: "Result") -> "Result":
+    def _named(self, result: Result) -> Result:
         return replace(result, source=replace(result.source, path=public_name(self._video)))
 
-    def _export(self, result: "Result", endings: list[str], ocr: bool) -> dict[str, Path]:
+    def _export(self, result: Result, endings: list[str], ocr: bool) -> dict[str, Path]:
         from vidtext.exporting.export import export
 
         (made := self._workshop / "outputs").mkdir()

@@ -34,7 +34,7 @@ class TrackRow(NamedTuple):
     text: str | None
 
 
-def track_rows(result: "Result") -> list[TrackRow]:
+def track_rows(result: Result) -> list[TrackRow]:
     def row(track: Any) -> TrackRow:
         others = {"path": result.source.path, **track.box._asdict()}
         return TrackRow(*(others[name] if name in others else getattr(track, name) for name in TrackRow._fields))

@@ -43,7 +43,7 @@ class Row(NamedTuple):
     kinds: str | None = None
 
     @classmethod
-    def of(cls, result: "Result", name: str) -> "Row":
+    def of(cls, result: Result, name: str) -> Row:
         from vidtext.sinks.table import unread_note
 
         summary, scanned = result.summary, bool(result.timeline)

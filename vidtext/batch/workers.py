@@ -29,10 +29,10 @@ scanner: Scanner  # set only in a local worker's process, where a pool's calls c
 
 
 class Worker(Protocol):
-    def ready(self) -> "Future[Any]":
+    def ready(self) -> Future[Any]:
         """Done once it has started. On a cluster that has lost a node, that may be never."""
 
-    def take(self, video: str) -> "Future[Outcome | VidtextError]":
+    def take(self, video: str) -> Future[Outcome | VidtextError]:
         """Fails if the worker dies."""
 
     def kill(self) -> None: ...
@@ -44,16 +44,16 @@ class LocalWorker:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._pool = plan, ProcessPoolExecutor(1, env=ENVIRONMENT)
 
-    def ready(self) -> "Future[Any]":
+    def ready(self) -> Future[Any]:
         return self._submit(serve_only, os.getpid(), self._plan)
 
-    def take(self, video: str) -> "Future[Outcome | VidtextError]":
+    def take(self, video: str) -> Future[Outcome | VidtextError]:
         return self._submit(take, video)
 
     def kill(self) -> None:
         self._pool.shutdown(kill_workers=True)
 
-    def _submit(self, *call: object) -> "Future[Any]":
+    def _submit(self, *call: object) -> Future[Any]:
         try:
             future: Future[Any] = self._pool.submit(*call)
         except RuntimeError as error:  # it died while idle

@@ -32,7 +32,7 @@ class Run:
     offset: float
 
     @property
-    def flipped(self) -> "Run":
+    def flipped(self) -> Run:
         return Run(self.start + self.offset, self.end + self.offset, -self.offset)
 
 

@@ -65,7 +65,7 @@ class Shown(NamedTuple):
     end_s: float
 
     @classmethod
-    def of(cls, frame: Frame) -> "Shown":
+    def of(cls, frame: Frame) -> Shown:
         return cls(frame.index, seconds(frame.time_s), seconds(frame.time_s + frame.duration_s))
 
 
@@ -109,7 +109,7 @@ class Trace:
         self._samples: list[Sample] = []
 
     def see(self, frames: tuple[Frame, Frame]) -> None:
-        texted, textless = map(self._place.patch, self._masters, frames)
+        texted, textless = map(self._place.patch, self._masters, frames, strict=True)
         apart, pattern = texted - textless, self._difference
         differs = likeness(pattern, apart) > SAME_TEXT_FROM and amount(pattern, apart) > LEAST_OPACITY
         left = likeness(self._letters, levelled(textless)) / self._enough

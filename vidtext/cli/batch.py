@@ -100,12 +100,12 @@ def batch(
 
 
 @contextmanager
-def tally(counts: Counter[str]) -> Iterator[Callable[["Outcome", int], None]]:
+def tally(counts: Counter[str]) -> Iterator[Callable[[Outcome, int], None]]:
     """Counts the outcomes, names each failure, and on a terminal shows the progress."""
     started, done, video_s, scanned_s = time.monotonic(), 0, 0.0, 0.0
     with progress_display() as show:
 
-        def add(outcome: "Outcome", total: int) -> None:
+        def add(outcome: Outcome, total: int) -> None:
             nonlocal done, video_s, scanned_s
             row = outcome.row
             counts.update([row.status, *["skipped"] * outcome.skipped])

@@ -87,7 +87,7 @@ def collisions(
     finish(found, bool(out), bool(found.collisions))
 
 
-def finish(found: "Comparison | Collisions", is_written: bool, has_faults: bool) -> None:
+def finish(found: Comparison | Collisions, is_written: bool, has_faults: bool) -> None:
     if not (is_written or sys.stdout.isatty()):
         typer.echo(found.to_json(), nl=False)
     typer.echo("\n".join(found.notes()), err=True)

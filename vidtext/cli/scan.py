@@ -89,7 +89,7 @@ def scan(
     raise typer.Exit(interruption.exit_code or exit_code(result, fail_on_text))
 
 
-def tell_of_cues(result: "Result", outputs: Outputs) -> None:
+def tell_of_cues(result: Result, outputs: Outputs) -> None:
     from vidtext.sinks.cues import notes_on_cues
 
     for note in notes_on_cues(result) if set(SUBTITLE_SUFFIXES) & set(outputs.suffixes.values()) else ():
@@ -103,7 +103,7 @@ def vouching(settings: Settings, window: Window) -> tuple[Settings, Window]:
     return replace(settings, every_frame=True), replace(window, every_stream=window.stream is None)
 
 
-def exit_code(result: "Result", fail_on_text: bool) -> int:
+def exit_code(result: Result, fail_on_text: bool) -> int:
     if fail_on_text and result.segments:
         return EXIT_TEXT_FOUND
     return EXIT_INCOMPLETE if result.unread else 0

@@ -134,7 +134,7 @@ def watch(
     raise typer.Exit(1 if unseen else 0)
 
 
-def show(notice: "Notice", untold: Container[str]) -> None:
+def show(notice: Notice, untold: Container[str]) -> None:
     """On a terminal, a short line above the table."""
     if not (sys.stdout.isatty() and sys.stderr.isatty()):
         print(notice.to_json(), flush=True)
@@ -144,6 +144,6 @@ def show(notice: "Notice", untold: Container[str]) -> None:
         print(f"{notice.wall_time}  {notice.stream}  {notice.event}  {about}", file=sys.stderr)
 
 
-def warn(notice: "Notice") -> None:
+def warn(notice: Notice) -> None:
     if notice.event == "disconnected" and notice.reason not in ("stopped", "finished"):
         typer.echo(f"vidtext: {notice.stream}: {notice.reason}", err=True)

@@ -46,7 +46,13 @@ def cut_lines(scores: Scores) -> list[Line]:
     heights_px = np.clip(lines.heights * MAP_STRIDE, 1, boxes[:, 3] - boxes[:, 1]).tolist()
     overlays = [None] * len(boxes) if scores.overlay_map is None else lines.overlays.tolist()
     found = map(
-        Line, map(Box._make, boxes.tolist()), heights_px, shares, (shares * scores.blocks).max(1).tolist(), overlays
+        Line,
+        map(Box._make, boxes.tolist()),
+        heights_px,
+        shares,
+        (shares * scores.blocks).max(1).tolist(),
+        overlays,
+        strict=True,
     )
     return [
         line for line, area in zip(found, lines.sides.prod(1), strict=True) if area >= LEAST_CELLS or len(boxes) == 1
@@ -81,7 +87,7 @@ class Patches:
     def are_columns(self) -> Mask:
         return np.asarray(self.sides[:, 1] > COLUMN_FROM * np.maximum(self.sides[:, 0], self.heights))
 
-    def joined(self) -> "Patches":
+    def joined(self) -> Patches:
         """Words that follow each other become one patch, unless one is a column, or only one is overlaid."""
         x0, y0, x1, y1 = self.boxes.T
         height, outer = y1 - y0, np.subtract.outer

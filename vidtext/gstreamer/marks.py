@@ -38,7 +38,12 @@ def draw_overlay(buffer: Any, format: Format, reading: Reading) -> None:
 def redact(buffer: Any, format: Format, areas: Sequence[Area], style: str) -> None:
     with format.planes(buffer, write=True) as planes:
         blacks = (in_channels(channels, (0, 0, 0)) for channels in format.layout.planes)
-        hide(list(map(Plane, map(format.display.upright, planes), blacks)), areas, style, format.display.size)
+        hide(
+            list(map(Plane, map(format.display.upright, planes), blacks, strict=True)),
+            areas,
+            style,
+            format.display.size,
+        )
 
 
 def in_channels(channels: str, rgb: Colour) -> Colour:

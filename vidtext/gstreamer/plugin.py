@@ -149,5 +149,5 @@ def trial(packages: str) -> str | None:
     return f"{errors[0].strip()}; if GStreamer has another Python: vidtext gst build, and then vidtext gst install"
 
 
-def run(command: str, variables: dict[str, str] | None = None) -> "subprocess.CompletedProcess[str]":
+def run(command: str, variables: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command.split(), capture_output=True, text=True, env=os.environ | (variables or {}))

@@ -52,7 +52,7 @@ class Opened:
 class Announcer:
     """`events`, `readings` and `words` are those that the latest call brought. `ids` names the open tracks."""
 
-    def __init__(self, stream: str, detector: Detector, stage: "Stage | None" = None) -> None:
+    def __init__(self, stream: str, detector: Detector, stage: Stage | None = None) -> None:
         self._stage = stage
         self._said: dict[int, Notice] = {}  # the latest of each track that is open, or is still being read
         self.stream, self.detector, self._settings = stream, detector, detector.settings

@@ -30,7 +30,7 @@ class Area(NamedTuple):
     box: Box
     line_height: float
 
-    def grown(self, size: Size, lines: tuple[float, float] = MARGIN_LINES) -> "Area":
+    def grown(self, size: Size, lines: tuple[float, float] = MARGIN_LINES) -> Area:
         line = min(self.line_height, TALLEST_MARGIN)
         box = self.box.grown(lines[0] * line * size[1] / size[0], lines[1] * line)
         return Area(box.within(WHOLE), self.line_height)

@@ -24,7 +24,7 @@ class Window(NamedTuple):
     crop_size: Size
 
     @classmethod
-    def around(cls, area: Area, size: Size) -> "Window":
+    def around(cls, area: Area, size: Size) -> Window:
         x0, y0, x1, y1 = area.grown(size).box.scaled(*size)
         x0, y0 = min(math.floor(x0), size[0] - 1), min(math.floor(y0), size[1] - 1)
         pixels = Box(x0, y0, max(math.ceil(x1), x0 + 1), max(math.ceil(y1), y0 + 1))
@@ -32,7 +32,7 @@ class Window(NamedTuple):
         scale = min(LETTERS_LINE_PX / line_px, MOST_ENLARGEMENT, math.sqrt(MOST_CROP_PX / pixels.area))
         return cls(pixels, size, (math.ceil(pixels.width * scale), math.ceil(pixels.height * scale)))
 
-    def widened(self, x_px: int, y_px: int) -> "Window":
+    def widened(self, x_px: int, y_px: int) -> Window:
         """By this many of the crop's pixels on each side, and only to be cropped."""
         step, (width, height) = self.pixels.width / self.crop_size[0], self.crop_size
         pixels = self.pixels.grown(x_px * step, y_px * self.pixels.height / height)

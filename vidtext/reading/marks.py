@@ -24,7 +24,7 @@ class Ink(NamedTuple):
     patches: list[Box]
 
     @classmethod
-    def about(cls, letter: Letter, outward: int, row: Row, scorer: Scorer) -> "Ink":
+    def about(cls, letter: Letter, outward: int, row: Row, scorer: Scorer) -> Ink:
         height, middle = row.box.height, row.box.x0 + letter.x * row.box.height
         inner, outer = middle - outward * INSIDE * height, middle + outward * OUTSIDE * height
         columns = Box(min(inner, outer), 0, max(inner, outer), 1).slices[1]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from vidtext.reading.stage import Stage
 
 
-def open_reader(lang: str | Sequence[str] = ()) -> "Reader":
+def open_reader(lang: str | Sequence[str] = ()) -> Reader:
     """For the `ocr` of `scan` and `watch`, or the `reader` of `export`. Any number of them may share it.
 
     It returns at once, and loads in the background.
@@ -45,7 +45,7 @@ def checked_model(script: Script) -> Path:
     return model
 
 
-def reader_of(ocr: "bool | Reader") -> "Reader | None":
+def reader_of(ocr: bool | Reader) -> Reader | None:
     return open_reader() if ocr is True else ocr or None
 
 
@@ -59,7 +59,7 @@ class Reader:
         self.hindrances: dict[str, str] = {}
         self._tesseracts: dict[Script, Tesseract | None] = {}
 
-    def stage(self, scorer: "Scorer", settings: "Settings", live: bool = False) -> "Stage":
+    def stage(self, scorer: Scorer, settings: Settings, live: bool = False) -> Stage:
         """For one stream."""
         from vidtext.reading.stage import Stage
 
@@ -75,7 +75,7 @@ class Reader:
         return self._tesseracts[script]
 
 
-def load() -> "tuple[Paddle, Probe]":
+def load() -> tuple[Paddle, Probe]:
     from vidtext.reading.paddle import Paddle
     from vidtext.reading.probe import Probe
 

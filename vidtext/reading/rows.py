@@ -32,7 +32,7 @@ class Row(NamedTuple):
     is_piece: bool = False
 
     @classmethod
-    def of(cls, view: Crop, limits: Box, turned: bool) -> "Row | None":
+    def of(cls, view: Crop, limits: Box, turned: bool) -> Row | None:
         """`limits` keep it off its neighbours. A column is `turned`, so that its top is on the left."""
         rows, columns = view._replace(box=limits.within(view.area)).inner.slices
         pixels, box = view.pixels[rows, columns], view.inner.shifted(-columns.start, -rows.start)
@@ -44,7 +44,7 @@ class Row(NamedTuple):
         width = pixels.shape[1]
         return cls(np.ascontiguousarray(np.rot90(pixels)), Box(box.y0, width - box.x1, box.y1, width - box.x0))
 
-    def around(self, margin: float, padding: float) -> "Row":
+    def around(self, margin: float, padding: float) -> Row:
         rows, columns = self.box.grown(margin * self.box.height, padding * self.box.height).slices
         return Row(self.pixels[rows, columns], self.box.shifted(-columns.start, -rows.start))
 
@@ -60,7 +60,7 @@ class Row(NamedTuple):
 
         return max(map(piling, ITALIC_LEANS)) > 1.05 * piling(0)
 
-    def tight_rows(self) -> list["Row"]:
+    def tight_rows(self) -> list[Row]:
         """The bands between which upright stems thin out, if there are several."""
         grey = cv2.cvtColor(self.around(0, 0).pixels, cv2.COLOR_RGB2GRAY)
         stems = np.abs(cv2.Sobel(grey, cv2.CV_32F, 1, 0)).mean(axis=1)
@@ -72,7 +72,7 @@ class Row(NamedTuple):
         whole = Box(0, 0, self.pixels.shape[1], self.pixels.shape[0])
         return [Row(self.pixels, band.within(whole)) for band in bands if len(bands) > 1]
 
-    def scaled(self, factor: float) -> "Row":
+    def scaled(self, factor: float) -> Row:
         how = cv2.INTER_CUBIC if factor > 1 else cv2.INTER_AREA
         return Row(
             cv2.resize(self.pixels, None, fx=factor, fy=factor, interpolation=how), self.box.scaled(factor, factor)

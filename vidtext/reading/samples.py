@@ -36,7 +36,7 @@ class Crop(NamedTuple):
         """The line, in the crop's own pixels."""
         return self.box.shifted(-self.area.x0, -self.area.y0).scaled(self.scale, self.scale)
 
-    def recut(self, like: "Crop") -> Pixels:
+    def recut(self, like: Crop) -> Pixels:
         share = like.area.shifted(-self.area.x0, -self.area.y0).scaled(1 / self.area.width, 1 / self.area.height)
         return cut(self.pixels, share, (like.pixels.shape[1], like.pixels.shape[0]))
 

@@ -44,7 +44,7 @@ class Tesseract:
         except RuntimeError:
             raise ModelError(f"{model}: Tesseract cannot load it") from None
 
-    def read(self, page: "Pixels", is_raw: bool) -> tuple[str, float]:
+    def read(self, page: Pixels, is_raw: bool) -> tuple[str, float]:
         """The words of one line in grey, in reading order, and how sure it is of them, from 0 to 1.
 
         Unless it `is_raw`, Tesseract first looks for the line in the page, which is mostly better and can fail.

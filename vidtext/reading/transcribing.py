@@ -34,7 +34,7 @@ class Page:
     def words(self) -> Words:
         lines = [placed.line for placed in self.lines.values()]
         if self.kind == "crawl":
-            rows = items_of("".join(map(joined, [None, *lines], lines)))
+            rows = items_of("".join(map(joined, [None, *lines], lines, strict=False)))
         else:
             rows = arranged(list(self.lines.values()))
         read, usual = [line for line in lines if line.text], commonest(lines)

@@ -42,7 +42,7 @@ def watch(
     stop: Signal | None = None,
     ocr: bool | Reader = False,
     events: str | Sequence[str] = "all",
-) -> "Watch":
+) -> Watch:
     """Watch URLs, `gst:` pipelines or files. Iterate over what this returns for their events.
 
     settings: for the streams that have none of their own.

@@ -123,7 +123,7 @@ class Helper:
             while not self._is_ready():
                 pass
             news: News = self._pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise StopIteration from None
         return news
 

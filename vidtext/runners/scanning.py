@@ -44,7 +44,7 @@ class Job:
     nvdec_gpu: int | None
 
     @contextmanager
-    def opened(self, stop: Signal, from_s: float) -> Iterator[tuple["Scan", Iterator[Item]]]:
+    def opened(self, stop: Signal, from_s: float) -> Iterator[tuple[Scan, Iterator[Item]]]:
         """A scan, and the items for it to take. Frames before `from_s` may be left out."""
         threads = self.threads
         video = source_at(self.location, stream=self.stream, threads=threads, nvdec_gpu=self.nvdec_gpu, file=self.file)

@@ -26,7 +26,7 @@ class Marks(NamedTuple):
     boxes: Sequence[tuple[Box, Colour]]
 
     @classmethod
-    def of(cls, reading: Reading) -> "Marks":
+    def of(cls, reading: Reading) -> Marks:
         scores = reading.text_scores
         blocks = [(Box(*BLOCKS[n].box), float(scores[n])) for n in np.flatnonzero(scores)]
         return cls(blocks, [(box, TRACK_RGB) for box in reading.boxes])

@@ -41,13 +41,13 @@ class Sound:
         self._origin_s = (source.start_time or 0) / av.time_base
         self._clock = Clock(self._origin_s, 0.02)
 
-    def time_of(self, packet: "av.Packet[Any]") -> float:
+    def time_of(self, packet: av.Packet[Any]) -> float:
         stamp_s = None if packet.pts is None else float(packet.pts * packet.time_base)
         if stamp_s is not None and not self._clock.started and stamp_s < self._origin_s:
             return stamp_s - self._origin_s  # an encoder's run-in comes before 0
         return self._clock.place(stamp_s, float((packet.duration or 0) * packet.time_base))[0]
 
-    def packets(self, packet: "av.Packet[Any]", time_s: float) -> Iterator["av.Packet[Any]"]:
+    def packets(self, packet: av.Packet[Any], time_s: float) -> Iterator[av.Packet[Any]]:
         packet.pts = packet.dts = round(time_s / packet.time_base)
         if self._copied:
             packet.stream = self._stream
@@ -57,7 +57,7 @@ class Sound:
             for samples in packet.decode():
                 yield from self._stream.encode(samples)
 
-    def rest(self) -> list["av.Packet[Any]"]:
+    def rest(self) -> list[av.Packet[Any]]:
         return [] if self._copied else self._stream.encode()
 
 

@@ -53,7 +53,7 @@ class Damage:
         self._spoilt_stamps: list[int] = []
         self._latest_stamp = self._resumed_stamp = -math.inf
 
-    def see_packet(self, packet: "av.Packet[Any]") -> None:
+    def see_packet(self, packet: av.Packet[Any]) -> None:
         """Takes the packets of every stream."""
         if packet.pts is not None and packet.stream and packet.stream.type != "data":  # a timecode spans the film
             end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
@@ -76,7 +76,7 @@ class Damage:
         self._spoilt |= self._started
         self._lost |= self._started
 
-    def see_decoding(self, packet: "av.Packet[Any]") -> None:
+    def see_decoding(self, packet: av.Packet[Any]) -> None:
         if self._awaited_stamps is not None and packet.pts is not None and not packet.is_discard:
             self._awaited_stamps.append(packet.pts)
 
@@ -120,7 +120,7 @@ class Damage:
         cut_short = self._promised_s - self._delivered_s > END_SLACK_S + frame_s and self._delivered_s > 0
         return self._spoilt or self._broken_off or bool(self._spoilt_stamps or self._awaited_stamps) or cut_short
 
-    def _lost_since(self, previous: "av.Packet[Any]", packet: "av.Packet[Any]") -> bool:
+    def _lost_since(self, previous: av.Packet[Any], packet: av.Packet[Any]) -> bool:
         if packet.dts is None or previous.dts is None:
             return False
         step, usual = packet.dts - previous.dts, previous.duration or self._interval
@@ -132,7 +132,7 @@ class Damage:
         # Such additions, an alpha plane for one, lie between the packets.
         return self._skipped and not previous.has_sidedata("matroska_block_additional")
 
-    def _spoil_from(self, packet: "av.Packet[Any]") -> None:
+    def _spoil_from(self, packet: av.Packet[Any]) -> None:
         if packet.pts is None:
             self.see_error()
         elif self._started:

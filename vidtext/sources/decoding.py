@@ -76,7 +76,7 @@ class Decoder:
             self._damage.see_break()
         yield from ahead
 
-    def inspected(self, packets: Iterable["Packet | Skipped"]) -> Iterator["Packet | Skipped"]:
+    def inspected(self, packets: Iterable[Packet | Skipped]) -> Iterator[Packet | Skipped]:
         """As `packets`, for a live stream, which cannot wait to look ahead."""
         for packet in packets:
             if isinstance(packet, Skipped):
@@ -85,7 +85,7 @@ class Decoder:
                 self._damage.see_packet(packet)
             yield packet
 
-    def frames(self, packets: Iterable["Packet | Skipped"]) -> Iterator[Item]:
+    def frames(self, packets: Iterable[Packet | Skipped]) -> Iterator[Item]:
         """Damaged frames come too, since a player shows them, each after the range that it leaves unread."""
         stream, damage = self._stream, self._damage
         end_s, duration_s, delay, was_spoilt = 0.0, 1 / self.frame_rate, 0, False
@@ -120,7 +120,7 @@ class Decoder:
             yield Break("damaged")
             yield Unread(end_s, max(self._stated_s or 0, end_s + duration_s * (not was_spoilt)))
 
-    def _decoded(self, packets: Iterable["Packet | Skipped"]) -> Iterator[VideoFrame | Spare | Break]:
+    def _decoded(self, packets: Iterable[Packet | Skipped]) -> Iterator[VideoFrame | Spare | Break]:
         codec, holds_frames = self._stream.cctx, False
         for packet, is_put_off in self._deferral.sorted(packets) if self._deferral else zip(packets, repeat(False)):
             if isinstance(packet, Skipped):
@@ -139,7 +139,7 @@ class Decoder:
             holds_frames = not isinstance(packet, Skipped)
         yield from self._decode(None)
 
-    def _decode(self, packet: "Packet | None") -> Iterator[VideoFrame | Spare]:
+    def _decode(self, packet: Packet | None) -> Iterator[VideoFrame | Spare]:
         """None drains the decoder."""
         try:
             frames = self._stream.decode(packet)

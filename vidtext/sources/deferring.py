@@ -77,7 +77,7 @@ class Deferral:
         # How old 4:4:4 streams of x264 are decoded hangs on a note in their first packet.
         return codec.name in CODECS and is_large and not codec.is_hwaccel and "444" not in (codec.pix_fmt or "")
 
-    def sorted(self, packets: Iterable["Packet | Skipped"]) -> Iterator[tuple["Packet | Skipped", bool]]:
+    def sorted(self, packets: Iterable[Packet | Skipped]) -> Iterator[tuple[Packet | Skipped, bool]]:
         """Each, and whether it is put off."""
         ahead: deque[Packet | Skipped] = deque()
         for packet in packets:
@@ -98,7 +98,7 @@ class Deferral:
     def decoded(self, stamp: int | None) -> Spare | None:
         return None if stamp is None else self._spares.pop(stamp, None)
 
-    def _puts_off(self, packet: "Packet | Skipped") -> bool:
+    def _puts_off(self, packet: Packet | Skipped) -> bool:
         if isinstance(packet, Skipped):
             self._group, self._key_stamp = None, math.inf
             return False

@@ -46,7 +46,7 @@ class Connection:
         if self._failure:
             raise self._failure
 
-    def _taken(self, stop: Event) -> Iterator["Packet | Skipped"]:
+    def _taken(self, stop: Event) -> Iterator[Packet | Skipped]:
         """Ends quietly, so that the decoder gives up the frames that it holds."""
         try:
             for item in self._backlog.items(stop):

@@ -31,7 +31,7 @@ def open_gpu(gpu: int) -> HWDevice:
         if cuda := driver():  # FFmpeg refuses a context in use unless its threads sleep while they wait
             cuda.cuDevicePrimaryCtxSetFlags_v2(ctypes.c_int(gpu), BLOCKING_SYNC)
         return HWDevice("cuda", str(gpu), {**IN_TORCHS_CONTEXT})
-    except (FFmpegError, ValueError):
+    except FFmpegError, ValueError:
         raise UsageError(f"NVDEC was asked for, but FFmpeg cannot open NVIDIA GPU {gpu}") from None
 
 

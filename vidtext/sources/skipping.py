@@ -25,12 +25,12 @@ class Skipped(NamedTuple):
     for_overload: bool = False  # and not because they were not wanted
 
 
-def leading_to(times_s: Iterable[float], packets: Iterator[Packet], time_of: TimeOf) -> Iterator["Packet | Skipped"]:
+def leading_to(times_s: Iterable[float], packets: Iterator[Packet], time_of: TimeOf) -> Iterator[Packet | Skipped]:
     """What it takes to decode the frames on screen at these times, and everything after the last of them."""
     wanted, held, held_bytes = sorted(times_s), list(islice(packets, OPENING_PACKETS)), 0
     skipped, key_s, resumed_s, resume_stamp = 0.0, -math.inf, -math.inf, None
 
-    def release() -> Iterator["Packet | Skipped"]:
+    def release() -> Iterator[Packet | Skipped]:
         nonlocal skipped, held_bytes
         if skipped:
             yield Skipped(round(skipped), resume_stamp)
@@ -61,12 +61,12 @@ def leading_to(times_s: Iterable[float], packets: Iterator[Packet], time_of: Tim
     yield from release()
 
 
-def key_frames(packets: Iterator[Packet], time_of: TimeOf) -> Iterator["Packet | Skipped"]:
+def key_frames(packets: Iterator[Packet], time_of: TimeOf) -> Iterator[Packet | Skipped]:
     """Key frames that are not close together. What follows the last one is decoded whole, to find the end."""
     held: list[Packet] = []
     held_bytes, too_long = 0, False
 
-    def release(following: "Packet | None") -> Iterator["Packet | Skipped"]:
+    def release(following: Packet | None) -> Iterator[Packet | Skipped]:
         key, *rest = held
         leading = list(takewhile(lambda packet: time_of(packet) < time_of(key), rest))
         yield Skipped(frames_among(leading))

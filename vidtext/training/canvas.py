@@ -99,7 +99,7 @@ class Canvas:
         x, y, width, height = cv2.boundingRect(np.maximum(polygon / MAP_STRIDE, 0))
         return not self.height[y : y + height, x : x + width].any()
 
-    def paste(self, tile: "Canvas", x: int, y: int) -> None:
+    def paste(self, tile: Canvas, x: int, y: int) -> None:
         for name, stride in ("picture", 1), ("marks", 1), ("height", 4), ("weight", 4), ("origin", 4):
             part = getattr(tile, name)
             getattr(self, name)[y // stride :, x // stride :][: part.shape[0], : part.shape[1]] = part

@@ -142,7 +142,7 @@ class Frame:
     picture: Picture
 
     @classmethod
-    def from_rgb(cls, pixels: Pixels, index: int, time_s: float, duration_s: float) -> "Frame":
+    def from_rgb(cls, pixels: Pixels, index: int, time_s: float, duration_s: float) -> Frame:
         """Copies `pixels`, because the detector looks back and callers reuse their buffers."""
         return cls(index, time_s, duration_s, ArrayPicture(np.array(pixels)))
 

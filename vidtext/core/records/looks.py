@@ -19,11 +19,11 @@ class Edge(NamedTuple):
     time_s: float
 
     @classmethod
-    def before(cls, frame: Frame) -> "Edge":
+    def before(cls, frame: Frame) -> Edge:
         return cls(frame.index, frame.time_s)
 
     @classmethod
-    def after(cls, frame: Frame) -> "Edge":
+    def after(cls, frame: Frame) -> Edge:
         return cls(frame.index + 1, frame.time_s + frame.duration_s)
 
 

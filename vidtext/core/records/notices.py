@@ -131,7 +131,7 @@ class Status:
     frame_epoch_s: float | None = None  # when the latest frame was looked at
     tracks: tuple[OpenTrack, ...] = ()
     alerts: tuple[AlertStatus, ...] = ()
-    picture: "Picture | None" = field(default=None, repr=False)
+    picture: Picture | None = field(default=None, repr=False)
 
     @property
     def kinds(self) -> Counter[Kind]:

@@ -88,7 +88,7 @@ class Settings:
         wanted = kind in self.kind or not self.kind
         return wanted and kind not in self.ignore_kind and not (persistent and self.ignore_persistent)
 
-    def resolved(self, threshold: float) -> "Settings":
+    def resolved(self, threshold: float) -> Settings:
         """With no None left."""
         return replace(self, threshold=threshold, min_duration=self.shortest_s)
 

@@ -37,7 +37,7 @@ class Track:
     italic: bool | None = None
 
     @classmethod
-    def of(cls, seen: Sighting, number: int) -> "Track":
+    def of(cls, seen: Sighting, number: int) -> Track:
         return cls(
             id=number,
             start=seen.start,
@@ -54,7 +54,7 @@ class Track:
             path=tuple((seconds(time_s), *Box(*box).rounded(4)) for time_s, *box in seen.path),
         )
 
-    def with_words(self, words: Words | None) -> "Track":
+    def with_words(self, words: Words | None) -> Track:
         if not words:
             return self
         return replace(self, text=words.text, confidence=words.confidence, script=words.script, italic=words.italic)

@@ -15,7 +15,7 @@ def is_repeat(frame: Frame, earlier: Frame) -> bool:
     if frame.time_s // AFRESH_EVERY_S != earlier.time_s // AFRESH_EVERY_S or frame.picture.size != earlier.picture.size:
         return False
     now, was = (each.picture.yuv() if isinstance(each.picture, YuvPicture) else None for each in (frame, earlier))
-    return bool(now and was and all(map(is_unchanged, now.planes, was.planes)))
+    return bool(now and was and all(map(is_unchanged, now.planes, was.planes, strict=True)))
 
 
 def is_unchanged(plane: Pixels, earlier: Pixels) -> bool:

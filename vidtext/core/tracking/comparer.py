@@ -66,7 +66,7 @@ class Window(NamedTuple):
     size: Size
 
     @classmethod
-    def around(cls, box: Box, is_column: bool) -> "Window":
+    def around(cls, box: Box, is_column: bool) -> Window:
         across, along = (box.width, box.height) if is_column else (box.height, box.width)
         columns = min(MOST_COLUMNS, max(1, round(along / across * LINE_PX / COLUMN_PX)))
         margins = along / columns * MARGIN_COLUMNS, across * (PATCH_PX / LINE_PX - 1) / 2

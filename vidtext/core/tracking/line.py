@@ -136,7 +136,7 @@ class Followed:
         has_changed = self.changed_s > self.first.look.at.time_s
         return step.now_s - self.changed_s <= (p.TYPING_PAUSE_S if has_changed else p.TYPING_START_S)
 
-    def follows(self, other: "Followed") -> bool:
+    def follows(self, other: Followed) -> bool:
         """Whether it has come up as the next words of a line that is still there."""
         may_be_misnamed = other.kind == "logo" and other.duration_s < p.TICKS_KNOWN_S
         if other.kind not in ("subtitle", "caption") and not may_be_misnamed:
