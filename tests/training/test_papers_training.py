@@ -133,6 +133,7 @@ def test_the_default_schedule_is_the_papers():
 
 def test_sgd_moves_every_weight_as_the_papers_recipe_does(manifest):
     """Across a drop in the rate, and in double precision, where so small a decay shows."""
+    torch.manual_seed(0)  # with some weights both hidden units are dead
     network = build_method("mspnet-vgg16", ["hidden_units=2", "size_px=32", "grids=1,3"]).double().eval()
     steps, batch_size, rate = PAPER_SCHEDULES["mspnet-vgg16"]
     run = ClassifierRun(network, network.settings, Recipe("", steps, None, batch_size, rate, 0), torch.device("cpu"))
