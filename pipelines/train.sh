@@ -31,5 +31,7 @@ finder 2000 0.00035
 verifier 10800 0.0015
 letters 4600 0.004
 ROUNDS
+python "$here/model/scout.py" "$model" "$out/model.safetensors" "$out/footage/train.jsonl" "$out/photos/photos.jsonl"
+model=$out/model.safetensors
 python -m vidtext eval "$out/footage/validation.jsonl" --model "$model" --out "$out/validation.json"
 python -m vidtext eval "$out/footage/text-free.json" --model "$model" --out "$out/false-segments.json"

@@ -123,6 +123,7 @@ def test_fine_tuning_mends_false_alarms_and_keeps_the_rest(vidtext_cli, manifest
     assert done.returncode == 0 and "false alarm: 8 before, 0 after" in done.stderr, done.stderr
     tuned = vidtext.open_scorer(out, "cpu")
     assert (called_text(scorer, manifest), called_text(tuned, manifest)) == (8, 0)
+    assert scorer.model.has_scout and not tuned.model.has_scout
     assert frames_of(vidtext.scan(clip, scorer=tuned)) == FRAMES
 
 

@@ -6,7 +6,7 @@ An ONNX file is the first stage's graph, with the others in its metadata.
 import base64
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -24,8 +24,13 @@ METADATA_KEY = "vidtext"
 LARGEST_SHORT_SIDE_PX = 2160
 PAPER_ARCHS = ("mspnet-vgg16", "cnn-coding", "spp-net", "cnn", "llc", "mser-adaboost-llc")
 
-Part = Literal["finder", "verifier", "letters"]
-GRAPH_KEYS: dict[Part, str] = {"finder": "int8.onnx", "verifier": "verifier.onnx", "letters": "letters.onnx"}
+Part = Literal["finder", "verifier", "letters", "scout"]
+GRAPH_KEYS: dict[Part, str] = {
+    "finder": "int8.onnx",
+    "verifier": "verifier.onnx",
+    "letters": "letters.onnx",
+    "scout": "scout.onnx",  # it has no float weights, since a GPU has no need of it
+}
 
 Weights = dict[str, NDArray[Any]]  # the finder's under their own names, and the other parts' after `PART.`
 Graphs = dict[Part, bytes]
@@ -41,6 +46,11 @@ class ModelFile:
     weights: Weights
     graphs: Graphs = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
+
+    def without_scout(self) -> ModelFile:
+        """A scout knows only what the very networks that taught it find."""
+        graphs = {part: graph for part, graph in self.graphs.items() if part != "scout"}
+        return replace(self, info=replace(self.info, has_scout=False), graphs=graphs)
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -76,6 +86,7 @@ def read_model(path: str | Path | None = None) -> ModelFile:
             float(fields.get("candidate_threshold", 1)),
             has_verifier="verifier" in parts,
             has_letters="letters" in parts,
+            has_scout="scout" in parts,
         )
         in_range = 0 < info.candidate_threshold <= info.threshold < 1
         if not (in_range and CELL_PX <= info.short_side_px <= LARGEST_SHORT_SIDE_PX):

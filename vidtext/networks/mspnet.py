@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from vidtext.core.records.blocks import BLOCKS, GRIDS
 from vidtext.networks.backbones import BACKBONES, as_floats, conv
 from vidtext.networks.letters import Letters
+from vidtext.networks.scout import Scout
 from vidtext.networks.verifier import Verifier
 
 BLOCK_FEATURES = 11
@@ -112,7 +113,7 @@ class Scoring(nn.Module):
         self.network = network
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
-        if isinstance(self.network, Verifier | Letters):
+        if isinstance(self.network, Verifier | Letters | Scout):
             return self.network.named_outputs(pictures)
         blocks, text, log_height, overlay = self.network(pictures)
         chances = {"blocks": blocks, "text_map": text} | ({} if overlay is None else {"overlay_map": overlay})

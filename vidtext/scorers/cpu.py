@@ -34,8 +34,9 @@ loading = Lock()
 
 
 def infer(request: Any, names: Sequence[str], pixels: Pixels) -> Outputs:
-    request.infer(pixels[None], share_inputs=True, share_outputs=True)
-    return {name: tensor.data[0].copy() for name, tensor in zip(names, request.output_tensors, strict=True)}
+    """`request.output_tensors` would throw a C++ exception inside, which is slow in GStreamer's process."""
+    outputs = request.infer(pixels[None], share_inputs=True).to_tuple()
+    return {name: batch[0] for name, batch in zip(names, outputs, strict=True)}
 
 
 class OpenVinoScorer(NetworkScorer):

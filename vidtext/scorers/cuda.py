@@ -94,7 +94,7 @@ class TorchScorer(NetworkScorer):
     """Calls from several threads, as for many streams, share batches."""
 
     def __init__(self, model: ModelFile, device: str) -> None:
-        self.model, self.device, self._file = model.info, device, model
+        self.model, self.device, self._file = model.without_scout().info, device, model
         self._on_gpu = self.scales_on_device = device != "cpu"
         self.batch_size, self.most_rows = (GATHERED_BY_A_DETECTOR, MOST_ROWS) if self._on_gpu else (1, 1)
         self._dtype = torch.float16 if self._on_gpu else torch.float32

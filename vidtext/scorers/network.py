@@ -14,7 +14,7 @@ from vidtext.networks.model_file import ModelFile, Part
 from vidtext.scorers import scorer_of
 
 Outputs = dict[str, Floats]
-OUTPUT_NAMES = {*Scores._fields, *Verdict._fields, "letters"}
+OUTPUT_NAMES = {*Scores._fields, *Verdict._fields, "letters", "hints"}
 
 
 class NetworkScorer(ABC):
@@ -38,6 +38,9 @@ class NetworkScorer(ABC):
 
     def score(self, pictures: Sequence[Picture]) -> list[Scores]:
         return self.run([picture.rgb(input_size(picture.size, self.model.short_side_px)) for picture in pictures])
+
+    def scout(self, pixels: Pixels) -> Floats:
+        return self.outputs("scout", [pixels])[0]["hints"]
 
     def verify(self, crops: Sequence[Pixels]) -> list[Verdict]:
         if not self.model.has_verifier:

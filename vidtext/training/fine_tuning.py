@@ -75,7 +75,7 @@ def fine_tune(start: ModelFile, lessons: Lessons) -> ModelFile:
 
 def with_shipped_verifier(model: ModelFile) -> ModelFile:
     log.info("%s has no verifier, so it gets the shipped model's, and that model's thresholds", model.path)
-    shipped = read_model()
+    shipped = read_model().without_scout()
     weights = {name: array for name, array in shipped.weights.items() if part_of(name) != "finder"} | model.weights
     info = replace(
         shipped.info,

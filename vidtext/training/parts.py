@@ -122,6 +122,7 @@ TRAINERS = {"finder": train_finder, "verifier": train_verifier, "letters": train
 def with_part(model: ModelFile, part: Part, network: nn.Module, pictures: Sequence[Pixels]) -> ModelFile:
     """`pictures` set the ranges of its int8 graph. A teacher gets none."""
     round_kernels(network)
+    model = model.without_scout()
     kept = {name: array for name, array in model.weights.items() if part_of(name) != part}
     info = replace(model.info, **({} if part == "finder" else {f"has_{part}": True}))  # type: ignore[arg-type]
     model = replace(model, info=info, weights=kept | weights_of(network, part))

@@ -28,6 +28,7 @@ class ModelInfo:
     candidate_threshold: float = 1
     has_verifier: bool = False
     has_letters: bool = False
+    has_scout: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "candidate_threshold", min(self.candidate_threshold, self.threshold))
@@ -75,6 +76,9 @@ class Scorer(Protocol):
         """How many pictures it pays to gather for one call."""
 
     def score(self, pictures: Sequence[Picture]) -> list[Scores]: ...
+
+    def scout(self, pixels: Pixels) -> Floats:
+        """A quick guess at where the model's input has text, if `model.has_scout`: log-odds for every 8 x 8 pixels."""
 
     def verify(self, crops: Sequence[Pixels]) -> list[Verdict]:
         """Of crops from `verifier_crop`, if `model.has_verifier`."""
