@@ -112,21 +112,10 @@ class Format:
 class BufferPicture(PlanarPicture):
     buffer: Any
     format: Format
-
-    @property
-    def size(self) -> Size:
-        return self.format.display.size
-
-    @property
-    def nbytes(self) -> int:
-        return self.format.display.nbytes
+    display: Display
 
     def rgb(self, size: Size) -> Pixels:
-        return self.format.display.rgb(self.format.decoded(self.buffer), size)
-
-    def yuv(self) -> Yuv | None:
-        is_plain = self.format.layout.planes[0] == "Y" and self.format.display.is_upright
-        return self._planes if is_plain and isinstance(self._planes, Yuv) else None
+        return self.display.rgb(self.format.decoded(self.buffer), size)
 
     @cached_property
     def _planes(self) -> Yuv | ArrayPicture:
@@ -138,7 +127,7 @@ def frame_of(buffer: Any, format: Format, segment: Any, clock: Clock, index: int
     stamp_ns = segment.to_stream_time(Gst.Format.TIME, buffer.pts) if segment.format == Gst.Format.TIME else None
     stamp_s = None if stamp_ns in (None, Gst.CLOCK_TIME_NONE) else stamp_ns / Gst.SECOND
     duration_s = 0 if buffer.duration == Gst.CLOCK_TIME_NONE else buffer.duration / Gst.SECOND
-    return Frame(index, *clock.place(stamp_s, duration_s), BufferPicture(kept(buffer), format))
+    return Frame(index, *clock.place(stamp_s, duration_s), BufferPicture(kept(buffer), format, format.display))
 
 
 def orientation_in(event: Any) -> str | None:

@@ -74,6 +74,7 @@ class Monitor:
         self._retry = is_url(stream.url) or (stream.url.startswith(PIPELINE_PREFIX) and self.status.connections > 0)
         try:
             source = self._new_source()
+            source.may_be_rough = bool(self._announcer.detector.settings.stride_s) and not self._snapshots
             items = source.follow(self._stop, stack)
             self._retry = self._is_live = source.is_live
             self.is_closed.clear()

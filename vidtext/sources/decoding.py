@@ -109,7 +109,7 @@ class Decoder:
             if self._deferral and (spoilt or was_spoilt):
                 self._deferral.is_off = True
             if picture := self._picture(frame, time_s, time_s + duration_s):
-                yield Frame(index, time_s, duration_s, picture)
+                yield Frame(index, time_s, duration_s, picture, isinstance(picture, SparePicture))
             end_s, was_spoilt = time_s + duration_s, spoilt
         if not self._display:
             cause = "" if stream.cctx.width else f": it is damaged, or over the limit of {SIZE_LIMIT}"
@@ -159,7 +159,8 @@ class Decoder:
         spare = frame if isinstance(frame, Spare) else self._deferral.decoded(frame.pts)
         if not spare:
             return self._shown
-        return SparePicture(spare, self._shown, self._deferral.replay, partial(self._on_damage, start_s, end_s))
+        on_damage = partial(self._on_damage, start_s, end_s)
+        return SparePicture(spare, self._shown, self._shown.display, self._deferral.replay, on_damage)
 
     def _decoded_picture(self, frame: VideoFrame) -> DecodedPicture:
         # The codec tells the aspect of the frame that it decoded last, which may be shown a little after this one.

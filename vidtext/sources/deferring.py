@@ -17,7 +17,7 @@ from av.video.stream import VideoStream
 from vidtext.core.records.frames import ArrayPicture, Pixels, Size, Yuv
 from vidtext.core.timing.sampler import stride_number
 from vidtext.sources.numbering import Packet, frames_in
-from vidtext.sources.pictures import DecodedPicture, PlanarPicture
+from vidtext.sources.pictures import DecodedPicture, Display, PlanarPicture
 from vidtext.sources.replay import REORDERED_PACKETS, Group, Replay
 from vidtext.sources.skipping import HELD_BYTES, Skipped, TimeOf
 from vidtext.sources.units import CODECS, Role, roles_of
@@ -155,27 +155,16 @@ class SparePicture(PlanarPicture):
 
     spare: Spare
     near: DecodedPicture
+    display: Display  # so its bytes count as if it were decoded, which the sampler's choice of frames hangs on
     replay: Replay
     on_damage: Callable[[], None]
-
-    @property
-    def size(self) -> Size:
-        return self.near.size
-
-    @property
-    def nbytes(self) -> int:
-        """As if it were decoded, because the sampler's choice of frames hangs on it."""
-        return self.near.nbytes
 
     def rgb(self, size: Size) -> Pixels:
         return self._decoded.rgb(size)
 
-    def yuv(self) -> Yuv | None:
-        return self._decoded.yuv()
-
     @cached_property
     def _planes(self) -> Yuv | ArrayPicture:
-        return self.near.display.planes(self._decoded.frame)
+        return self.display.planes(self._decoded.frame)
 
     @cached_property
     def _decoded(self) -> DecodedPicture:
@@ -186,4 +175,4 @@ class SparePicture(PlanarPicture):
         frame = self.replay.frame(spare.group, spare.pts)
         if not frame or frame.is_corrupt:
             self.on_damage()
-        return DecodedPicture(frame, self.near.display) if frame else self.near
+        return DecodedPicture(frame, self.display) if frame else self.near

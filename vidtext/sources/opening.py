@@ -31,6 +31,7 @@ NOT_A_VIDEO = "not a video or an image, or its header is missing"
 NETWORK_TIMEOUT_S = 20
 SPARE_THREADS, MOST_THREADS = 2, 16  # frame threads wait for each other, so a few more than cores keep those busy
 MOST_AV1_FRAMES = 8
+ROUGH_FROM_PX = 720  # the networks see such a picture at half its size or less, which hides the edges of its blocks
 HEAD_BYTES = 2048
 FOLLOW_PIDS = "merge_pmt_versions"  # within one programme, which is all that can be done for a stream that is not cut
 OPTIONS = {
@@ -217,12 +218,14 @@ def open_sound(location: str) -> Iterator[InputContainer]:
         yield Input(location, public_name(location), stack, sound=True).container
 
 
-def prepare_decoder(stream: VideoStream, name: str, threads: int | None = None) -> None:
+def prepare_decoder(stream: VideoStream, name: str, threads: int | None = None, may_be_rough: bool = False) -> None:
     if stream.cctx is None:
         raise UndecodableError(f"{name}: there is no decoder for its video")
     check_size(stream.cctx.width, stream.cctx.height, name)
     stream.cctx.options = {"max_pixels": str(MOST_PIXELS)}
     stream.cctx.thread_type = "AUTO"  # PyAV's default uses one thread on most files
     stream.cctx.thread_count = threads or min(usable_cores() + SPARE_THREADS, MOST_THREADS)
+    if may_be_rough and stream.cctx.name == "h264" and min(stream.cctx.width, stream.cctx.height) >= ROUGH_FROM_PX:
+        stream.cctx.options |= {"skip_loop_filter": "noref"}  # a tenth of the work, and no other frame is affected
     if stream.cctx.name == "libdav1d":  # which by itself works on too few frames at once to fill the cores
         stream.cctx.options |= {"max_frame_delay": str(min(stream.cctx.thread_count, MOST_AV1_FRAMES))}

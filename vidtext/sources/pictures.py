@@ -60,6 +60,7 @@ class Display:
         self._x_step, self._y_step = (-1 if sign < 0 else 1 for sign in ((c, b) if self._transposed else (a, d)))
         self.size = self._turned((max(1, round(frame.width * pixel_aspect)), frame.height))
         self.is_upright = (self._transposed, self._x_step, self._y_step) == (False, 1, 1)
+        self.is_plain = self.is_upright and frame.format.name in ("yuv420p", "nv12")
         self.pixel_aspect = pixel_aspect
         self.has_alpha = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)
 
@@ -112,6 +113,19 @@ class Display:
 class PlanarPicture:
     """A picture that answers from its planes, which it finds when they are first needed, and keeps."""
 
+    display: Display
+
+    @property
+    def size(self) -> Size:
+        return self.display.size
+
+    @property
+    def nbytes(self) -> int:
+        return self.display.nbytes
+
+    def yuv(self) -> Yuv | None:
+        return self._planes if self.display.is_plain and isinstance(self._planes, Yuv) else None
+
     def crop(self, box: Box, size: Size) -> Pixels:
         return self._planes.crop(box, size)
 
@@ -131,20 +145,8 @@ class DecodedPicture(PlanarPicture):
     frame: VideoFrame
     display: Display
 
-    @property
-    def size(self) -> Size:
-        return self.display.size
-
-    @property
-    def nbytes(self) -> int:
-        return self.display.nbytes
-
     def rgb(self, size: Size) -> Pixels:
         return self.display.rgb(self.frame, size)
-
-    def yuv(self) -> Yuv | None:
-        is_plain = self.frame.format.name in ("yuv420p", "nv12") and self.display.is_upright
-        return self._planes if is_plain and isinstance(self._planes, Yuv) else None
 
     @cached_property
     def _planes(self) -> Yuv | ArrayPicture:

@@ -28,6 +28,7 @@ class FrameSource(ABC):
         self.is_live = False
         self.can_aim = False  # whether `read` saves time by leaving frames out
         self.pace = Pace()
+        self.may_be_rough = False  # set it if the pictures are only sampled for text, and nobody sees them
         self.stride_s = 0.0  # set it to the sampler's, and `read` may leave other frames to be decoded when looked at
         self.late_unread: list[Unread] = []  # those of them that then proved to be damaged
 

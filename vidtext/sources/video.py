@@ -166,7 +166,7 @@ class Video(FrameSource):
                 return None
         if asked not in (None, self.stream):
             return None
-        prepare_decoder(streams[number], self.name, self._threads)
+        prepare_decoder(streams[number], self.name, self._threads, self.may_be_rough)
         return streams[number]
 
     def _no_video(self, opened: Input) -> SourceError | UsageError:

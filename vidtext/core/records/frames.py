@@ -140,6 +140,7 @@ class Frame:
     time_s: float
     duration_s: float
     picture: Picture
+    is_spare: bool = False  # its picture may not be decoded until it is looked at, which is dear
 
     @classmethod
     def from_rgb(cls, pixels: Pixels, index: int, time_s: float, duration_s: float) -> Frame:
