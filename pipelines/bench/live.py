@@ -16,7 +16,7 @@ from pipelines.bench.measuring import heading, in_turn, measure, row, vidtext
 from tests.camera import Camera
 
 WATCHED_S, OUTAGES = 42, 50
-STREAM_COUNTS = 1, 16, 24, 32
+STREAM_COUNTS = 1, 16, 20, 24
 
 
 def element(bench: Bench) -> None:

@@ -163,6 +163,28 @@ def test_text_does_not_take_its_start_from_the_clutter_in_its_place():
     assert spans(tracks(scene, 60)) == [(33, 59)]
 
 
+def test_clutter_that_flickers_is_verified_once():
+    scorer = Oracle(writing=0.001)
+    assert played(lambda n: staged(Text(score=0.9 * (n % 25 < 10))), 100, scorer) == ([], [])
+    assert sum(scorer.verified) == 1
+
+
+def test_clutter_that_has_gone_leaves_room_for_text():
+    def scene(n):
+        places = [(20 + 55 * k, 12 + 18 * (n // 5 % 11)) for k in range(9)]
+        return staged(Text() if n >= 53 else None, *(Text("///", x, y, 16, score=0.32) for x, y in places))
+
+    assert spans(tracks(scene, 75)) == [(53, 74)]
+
+
+def test_a_moving_sign_is_dated_back_to_before_it_was_detected():
+    def scene(n):
+        sign = Text("Bakery", 400 - n, 120, score=n >= 45, overlay=0.01) if n >= 20 else None
+        return staged(sign, on=ground(n))
+
+    assert spans(tracks(scene, 80)) == [(20, 79)]
+
+
 @pytest.mark.parametrize(("writing", "count"), [(0.99, 1), (0.5, 1), (0.001, 0)])
 def test_the_verifier_decides_and_is_asked_only_while_a_line_is_new(writing, count):
     scorer = Oracle(writing=writing)

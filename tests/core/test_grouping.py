@@ -45,6 +45,11 @@ def test_rows_that_are_built_one_by_one_are_one_track_unless_one_comes_much_late
     assert spans(tracks((7, 70, UPPER), (45, 70, LOWER))) == [(7, 70), (45, 70)]
 
 
+def test_a_title_that_comes_up_under_a_sign_is_no_row_of_it():
+    sign, title = Text("OPEN DAILY", y=218, overlay=0.2), LOWER._replace(overlay=0.45)
+    assert spans(tracks((8, 74, sign), (22, 74, title))) == [(8, 74), (22, 74)]
+
+
 def test_the_rows_of_a_list_that_comes_at_once_may_be_far_apart():
     rows = [Text(words, 100, 60 + 46 * k, anchor="left") for k, words in enumerate(ITEMS)]
     assert spans(tracks(*((7, 60, row) for row in rows))) == [(7, 60)]

@@ -8,7 +8,6 @@ import pytest
 
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.looks import Edge, Look
-from vidtext.core.tracking import matching
 from vidtext.core.tracking.comparer import Likeness
 from vidtext.core.tracking.matching import Match, match, matches_of, sheds_crawl
 from vidtext.core.tracking.motion import Camera, Located
@@ -27,11 +26,12 @@ def look_at(time_s):
 
 class Line:
     is_in_motion = is_scenery = is_hidden = is_fixture = is_ticking = is_column = is_calm = is_young = False
+    is_clutter = False
     kind, box, length, velocity, moving_s, duration_s, changed_s, events = "caption", MIDDLE, 8, 0, 0, 5, 0, Counter()
 
     def __init__(self, **facts):
         vars(self).update(facts)
-        self.anchor = self.latest = SimpleNamespace(box=self.box, look=look_at(5.25), is_calm_in=lambda _: self.is_calm)
+        self.anchor = self.latest = SimpleNamespace(box=self.box, look=look_at(5.25), is_calm=self.is_calm)
 
     def age_s(self, _):
         return 0.25 if self.is_young else 5
@@ -43,22 +43,18 @@ class Line:
         self.box = box
 
 
-@pytest.fixture
-def step_with(monkeypatch):
-    def step_with(here=GONE, there=GONE, peak=(0, 0), is_detected=False, is_cut=False, camera=None):
-        """Its letters in place and at any shift, and the shift at which it correlates best, with how well."""
+def step_with(here=GONE, there=GONE, peak=(0, 0), is_detected=False, is_hinted=False, is_cut=False, camera=None):
+    """Its letters in place and at any shift, and the shift at which it correlates best, with how well."""
 
-        def locate(_box, _before, _after, guess, reach_px):
-            return Located(*peak) if abs(peak[0] - guess) <= reach_px else Located(guess, 0)
+    def locate(_view, guess, reach_px):
+        return Located(*peak) if abs(peak[0] - guess) <= reach_px else Located(guess, 0)
 
-        def compare(_view, shift=0):
-            return Likeness(*np.repeat([BELIEFS[letter] for letter in (there if shift else here)], 4, axis=0).T)
+    def compare(_view, shift=0):
+        return Likeness(*np.repeat([BELIEFS[letter] for letter in (there if shift else here)], 4, axis=0).T)
 
-        monkeypatch.setattr(matching, "locate", locate)
-        looks = {"before": look_at(5.25), "after": look_at(5.5), "now_s": 5.5, "is_cut": is_cut, "camera": camera}
-        return SimpleNamespace(**looks, compare=compare, covers=lambda _: is_detected, detects=lambda *_: is_detected)
-
-    return step_with
+    looks = {"before": look_at(5.25), "after": look_at(5.5), "now_s": 5.5, "is_cut": is_cut, "camera": camera}
+    seen = {"covers": lambda _: is_detected, "detects": lambda *_: is_detected, "hints_at": lambda _: is_hinted}
+    return SimpleNamespace(**looks, **seen, compare=compare, locate=locate, is_calm=lambda view: view.is_calm)
 
 
 def letters(shift=0):
@@ -68,6 +64,7 @@ def letters(shift=0):
 RULES = {
     "calm pixels need no comparer": ({"is_calm": True}, {}, letters()),
     "nor does a known logo that is detected": ({"is_fixture": True}, {"is_detected": True}, letters()),
+    "or that the scout sees": ({"is_fixture": True}, {"is_hinted": True}, letters()),
     "a sure sign outlives a cut": (SIGN, {"peak": (3, 0.7), "is_cut": True}, letters(3)),
     "a doubtful one does not": (SIGN, {"peak": (3, 0.5), "is_cut": True}, None),
     "but it is followed within a shot": (SIGN, {"peak": (3, 0.5)}, letters(3)),
@@ -95,11 +92,11 @@ RULES = {
 
 
 @pytest.mark.parametrize(("facts", "evidence", "found"), RULES.values(), ids=RULES)
-def test_rule(step_with, facts, evidence, found):
+def test_rule(facts, evidence, found):
     assert match(Line(**facts), step_with(**evidence), flow=0) == found
 
 
-def test_a_line_that_was_still_is_sought_where_its_neighbour_went(step_with):
+def test_a_line_that_was_still_is_sought_where_its_neighbour_went():
     leader, row = Line(is_in_motion=True, velocity=-320j), Line()
     assert matches_of([row, leader], step_with(peak=(-80j, 0.9))) == {leader: letters(-80j), row: letters(-80j)}
 
@@ -113,6 +110,6 @@ def test_a_line_that_was_still_is_sought_where_its_neighbour_went(step_with):
         ({}, "sssrrrrr", 0, 160),
     ],
 )
-def test_a_label_sheds_only_a_part_that_runs_beside_it(step_with, facts, here, shift, width):
+def test_a_label_sheds_only_a_part_that_runs_beside_it(facts, here, shift, width):
     line, step = Line(**facts), step_with(here, SAME, (shift, 0.9))
     assert (sheds_crawl(line, step.compare(line.anchor), step), line.box.width) == (width < 160, width)

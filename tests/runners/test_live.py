@@ -4,6 +4,7 @@ import socket
 import threading
 import time
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -148,7 +149,7 @@ def test_a_silent_server_and_a_wrong_password_do_not_hold_up_a_good_stream(camer
 
 def test_overload_drops_frames_and_counts_them(camera, scorer, monkeypatch):
     class Slow:
-        model, device, batch_size, verify = scorer.model, "cpu", 1, scorer.verify
+        model, device, batch_size, verify = replace(scorer.model, has_scout=False), "cpu", 1, scorer.verify
 
         def score(self, pictures):
             time.sleep(0.4)
@@ -185,7 +186,7 @@ def test_new_timestamps_and_a_new_size_are_breaks(ffmpeg, scorer, tmp_path):
 
 def test_a_fault_in_the_model_is_raised_and_not_taken_for_quiet(clip, scorer):
     class Broken:
-        model, device, batch_size, verify = scorer.model, "cpu", 1, scorer.verify
+        model, device, batch_size, verify, scout = scorer.model, "cpu", 1, scorer.verify, scorer.scout
 
         def score(self, pictures):
             raise vidtext.ModelError("broken")

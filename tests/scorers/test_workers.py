@@ -12,6 +12,7 @@ from tests.clips import SAMPLE, frames_of
 from vidtext.core.records.blocks import BLOCKS, FINEST, Block
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import ArrayPicture, Nv12, input_size
+from vidtext.core.tracking.parameters import HINTED_FROM, NEWS_FROM
 from vidtext.core.verifying import still_score, verifier_crop
 from vidtext.networks.model_file import read_model
 from vidtext.scorers.cuda import TorchScorer
@@ -41,6 +42,13 @@ def test_torch_and_openvino_agree(scorer, device):
     crops = [verifier_crop(picture, Box(0.3, 0.85, 0.7, 0.91), 0.06) for picture in PICTURES + FAINT]
     assert np.abs(np.subtract(by_torch.verify(crops), scorer.verify(crops))).max() < 0.1
     assert np.abs(by_torch.letters(crops[1][:45, :150]) - scorer.letters(crops[1][:45, :150])).mean() < 0.01
+
+
+def test_the_scout_sees_a_subtitle_come(scorer):
+    for empty, subtitle in PICTURES[0:2], PICTURES[3:5], PICTURES[6:8]:
+        was, now = (scorer.scout(picture.rgb(input_size(picture.size, 360))) for picture in (empty, subtitle))
+        row, _ = np.unravel_index((now - was).argmax(), now.shape)
+        assert now.max() > HINTED_FROM and (now - was).max() > 2 * NEWS_FROM and 0.8 < row / len(now) < 0.95
 
 
 def test_blocks_follow_the_texts_scale(scorer):

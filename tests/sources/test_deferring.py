@@ -7,6 +7,7 @@ import threading
 
 import av
 import pytest
+from av.video.frame import PictureType
 
 import vidtext
 from tests.clips import FRAMES, frames_of
@@ -15,6 +16,7 @@ from vidtext import Frame
 from vidtext.exporting.rereading import Rereading
 from vidtext.sources import deferring
 from vidtext.sources.deferring import SparePicture
+from vidtext.sources.replay import Replay
 from vidtext.sources.video import Video
 
 X265 = "-c:v libx265 -preset ultrafast -x265-params keyint=25:log-level=0"
@@ -70,6 +72,24 @@ def test_the_result_is_that_of_decoding_everything(ffmpeg, scorer, name):
     assert shown(frames) == shown(frames_in(path, 0))
     assert result.segments and result == scan_of_everything(path, scorer)
     assert not put_off & {number for moment in result.timeline for number in moment.scored_frames}
+
+
+def test_an_edge_at_a_key_frame_needs_no_going_back(ffmpeg, scorer, monkeypatch):
+    edges = "+".join(f"eq(n,{number})" for first, last in FRAMES for number in (first, last + 1))
+    path = ffmpeg("a.mp4", f"{X264} -force_key_frames expr:{edges} -forced-idr 1 {SMALL}")
+    assert any(map(is_put_off, frames_in(path)))
+    monkeypatch.delattr(Replay, "frame")
+    assert frames_of(vidtext.scan(path, scorer=scorer)) == FRAMES
+
+
+@pytest.mark.parametrize(("size", "is_rough"), [("1280x720", True), ("960x540", False)])
+def test_only_large_frames_that_no_other_needs_are_ever_rough(ffmpeg, scorer, size, is_rough):
+    path = ffmpeg("a.mp4", f"{X264} -s {size} -crf 34 -t 1")
+    (video := Video(str(path))).may_be_rough = True
+    for exact, rough in zip(exacts := list(frames_in(path, 0)), roughs := list(video.read()), strict=True):
+        assert exact.picture.frame.pict_type == PictureType.B or shown([exact]) == shown([rough])
+    assert (shown(exacts) != shown(roughs)) == is_rough
+    assert frames_of(vidtext.scan(path, scorer=scorer)) == FRAMES[:1]
 
 
 def test_frames_may_be_looked_at_as_they_come_or_in_any_order(ffmpeg):

@@ -1,18 +1,16 @@
 """The engine behind every front end. It owns no thread, clock, file or decoder.
 
-frames -> sampler (scores a few) -> follower (matches, dates and verifies lines) -> grouper -> tracks
-                                                   \\-> readings (block scores) -> segmenter -> segments
+frames -> sampler (looks at a few) -> follower (matches, dates and verifies lines) -> grouper -> tracks
+                                                     \\-> readings (block scores) -> segmenter -> segments
 """
 
 import math
-from collections.abc import Sequence
 from concurrent.futures import Executor
 
-from vidtext.core.filters import filtered
-from vidtext.core.lines import find_lines
+from vidtext.core.looking import Looker
 from vidtext.core.records.events import Event, Glimpse, Reading, Sighting
-from vidtext.core.records.frames import Frame, input_size
-from vidtext.core.records.looks import Edge, Look, Stride
+from vidtext.core.records.frames import Frame
+from vidtext.core.records.looks import Edge, Stride
 from vidtext.core.records.scoring import Scorer
 from vidtext.core.records.settings import Settings
 from vidtext.core.timing.readings import Readings
@@ -27,7 +25,8 @@ class Detector:
     """Finds the text in one stream. Push its frames in order, and flush at its end or at any break in it.
 
     With a `pool` of threads it scores ahead, so its events are the same, but come sooner by the clock and later in
-    the stream. A `live` one never waits to fill a batch. With `glimpses`, it hands out the frames of tracks.
+    the stream. With `spare_cores` it searches every sample there, in case that is needed. A `live` one never waits to
+    fill a batch. With `glimpses`, it hands out the frames of tracks.
     """
 
     def __init__(
@@ -36,6 +35,7 @@ class Detector:
         settings: Settings | None = None,
         *,
         pool: Executor | None = None,
+        spare_cores: bool = False,
         live: bool = False,
         glimpses: bool = False,
     ) -> None:
@@ -43,8 +43,8 @@ class Detector:
         threshold = settings.threshold or scorer.model.threshold
         self.settings = settings.resolved(threshold)
         self.scored_frames = 0
-        self._scorer, self._least_score = scorer, min(scorer.model.candidate_threshold, threshold / 2)
-        self._sampler = Sampler(self._look, 1 if live else scorer.batch_size, settings.stride_s, pool)
+        self._looker = Looker(scorer, self.settings, "never" if not pool else "always" if spare_cores else "if busy")
+        self._sampler = Sampler(self._looker.look_at, 1 if live else scorer.batch_size, settings.stride_s, pool)
         self._follower = Follower(scorer, self.settings, glimpses)
         self._grouper = Grouper(settings.shortest_s)
         self._readings = Readings(threshold)
@@ -86,21 +86,13 @@ class Detector:
 
     def _step(self, stride: Stride) -> list[Event]:
         self.scored_frames += 1
-        self._follower.push(stride)
-        tracks = self._grouper.update(self._follower.lines, stride.look.at.time_s)
-        return [*self._segments_of(self._readings.push(stride.look, self._follower.lines)), *self._glimpses(), *tracks]
+        look = self._follower.push(stride)
+        self._looker.were_searched.append(look.is_searched)
+        tracks = self._grouper.update(self._follower.lines, look.at.time_s)
+        return [*self._segments_of(self._readings.push(look, self._follower.lines)), *self._glimpses(), *tracks]
 
     def _segments_of(self, readings: list[Reading]) -> list[Event]:
         return [event for reading in readings for event in (reading, *self._segmenter.push(reading))]
 
     def _glimpses(self) -> list[Glimpse]:
         return [glimpse for line in self._follower.lines for glimpse in line.take_glimpses()]
-
-    def _look(self, frames: Sequence[Frame]) -> list[Look]:
-        looks = []
-        for frame, scores in zip(frames, self._scorer.score([frame.picture for frame in frames]), strict=True):
-            size = input_size(frame.picture.size, self._scorer.model.short_side_px)
-            pixels = frame.picture.rgb(size) if scores.pixels is None else scores.pixels
-            kept = filtered(scores, self.settings)
-            looks.append(Look(Edge.before(frame), kept.blocks, find_lines(kept, self._least_score), pixels))
-        return looks

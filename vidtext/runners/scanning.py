@@ -26,6 +26,8 @@ from vidtext.sources.breaks import Break, Item, Unread, joined
 from vidtext.sources.prefetch import prefetch
 from vidtext.sources.source import FrameSource
 
+BUSY_THREADS = 3  # decoding and tracking can keep so many cores busy
+
 Progress = Callable[[float, float | None], None]
 
 
@@ -52,7 +54,7 @@ class Job:
             scorers = threads or working_threads()
             pool = stack.enter_context(ThreadPoolExecutor(scorers, "vidtext-score")) if scorers > 1 else None
             items = prefetch(video.read([from_s] if from_s else (), self.window.fast), stop)
-            scan = Scan(video, self.scorer, self.settings, self.window, pool, self.reader)
+            scan = Scan(video, self.scorer, self.settings, self.window, pool, self.reader, scorers > BUSY_THREADS)
             yield scan, stack.enter_context(closing(items))
 
     def run(self, stop: Signal, progress: Progress | None) -> Result:
@@ -102,12 +104,14 @@ class Scan:
         window: Window,
         pool: Executor | None,
         reader: Reader | None = None,
+        spare_cores: bool = False,
     ) -> None:
         self._video, self._scorer, self._window = video, scorer, window
         self._start_s, self._end_s = window.start, window.end or math.inf
-        self._detector = Detector(scorer, settings, pool=pool, glimpses=bool(reader))
+        self._detector = Detector(scorer, settings, pool=pool, spare_cores=spare_cores, glimpses=bool(reader))
         self._stage = reader.stage(scorer, self._detector.settings) if reader else None
         video.stride_s = self._detector.settings.stride_s
+        video.may_be_rough = bool(video.stride_s)
         self._findings = Findings()
         self.on_events: Callable[[Sequence[Event | Words]], None] = self._findings.add
         self._unread: list[tuple[float, float]] = []

@@ -1,7 +1,7 @@
 """What the detector works on: scored frames, and the frames between them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import cv2
@@ -10,6 +10,8 @@ from vidtext.core.records.blocks import Floats
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import Frame, Pixels
 from vidtext.core.records.scoring import Line
+
+Found = tuple[Floats, list[Line]]  # the blocks' scores, and the lines
 
 
 class Edge(NamedTuple):
@@ -29,13 +31,28 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """A scored frame. It holds the network's small input and not the source's picture, so it is cheap to keep."""
+    """A sampled frame. It holds the network's small input and not the source's picture, so it is cheap to keep.
+
+    Unless it `is_searched` by the finder, it has only the scout's `hints`, and no `lines`.
+    """
 
     at: Edge
     blocks: Floats
     lines: list[Line]
     pixels: Pixels
+    hints: Floats | None = None
+    search: Callable[[], Found] | None = None
     _greys: list[Pixels] = field(default_factory=list)
+
+    @property
+    def is_searched(self) -> bool:
+        return not self.search
+
+    def searched(self) -> Look:
+        if not self.search:
+            return self
+        blocks, lines = self.search()
+        return replace(self, blocks=blocks, lines=lines, search=None)
 
     @property
     def bounds(self) -> Box:

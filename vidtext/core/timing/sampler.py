@@ -19,8 +19,9 @@ from vidtext.core.timing.stillness import is_repeat
 
 BUFFER_BYTES = 128 * 2**20  # the tracker holds one stride more
 AHEAD_BYTES, AHEAD_BATCHES = 16 * 2**20, 6  # one batch more always goes ahead
+SEARCH_EVERY_S = 1  # whatever the scout says
 
-LookAt = Callable[[Sequence[Frame]], list[Look]]
+LookAt = Callable[[Sequence[Frame], bool], list[Look]]  # and whether a search is due
 
 
 def stride_number(time_s: float, stride_s: float) -> int:
@@ -48,6 +49,7 @@ class Sampler:
         self._number = self._run_bytes = self._batch_bytes = 0
         self._ahead: deque[Batch] = deque()
         self._scored: Frame | None = None
+        self._due_from_s, self._was_due = -math.inf, True
         self._look: Look
 
     def push(self, frame: Frame) -> list[Stride]:
@@ -59,6 +61,7 @@ class Sampler:
         self._run.append(frame)
         self._run_bytes += frame.picture.nbytes
         if is_new_size:
+            self._due_from_s = -math.inf
             self._close_run()
         strides = []
         while self._is_too_far_ahead():
@@ -66,10 +69,10 @@ class Sampler:
         return strides
 
     def flush(self) -> list[Stride]:
-        self._latest = None
+        self._latest, self._due_from_s = None, -math.inf
         self._close_run()
         self._send_batch()
-        self._scored = None
+        self._scored, self._due_from_s = None, -math.inf
         return [stride for _ in range(len(self._ahead)) for stride in self._take_batch()]
 
     def _close_run(self) -> None:
@@ -85,11 +88,13 @@ class Sampler:
             self._runs, self._batch_bytes = [], 0
 
     def _looks_at(self, frames: list[Frame]) -> Callable[[], list[Look]]:
+        first, is_due = frames[0], frames[-1].time_s >= self._due_from_s
+        self._due_from_s = (frames[-1].time_s // SEARCH_EVERY_S + 1) * SEARCH_EVERY_S
         if self._batch_size == 1:  # on a GPU a picture costs less to score than to compare
-            if self._scored and is_repeat(frames[0], self._scored):
-                return lambda: [replace(self._look, at=Edge.before(frames[0]))]
-            self._scored = frames[0]
-        work = partial(self._look_at, frames)
+            if self._scored and (self._was_due or not is_due) and is_repeat(first, self._scored):
+                return lambda: [replace(self._look, at=Edge.before(first))]
+            self._scored, self._was_due = first, is_due
+        work = partial(self._look_at, frames, is_due)
         return self._pool.submit(work).result if self._pool else work
 
     def _take_batch(self) -> list[Stride]:

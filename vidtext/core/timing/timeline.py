@@ -16,7 +16,7 @@ SCORE_STEP = 0.05
 class Moment:
     """`blocks` has a digit for each of the 84 blocks: 0 if it is not text, or else its score in ninths.
 
-    It is empty when no block is text. `scored_frames` went through the network; the others were carried over.
+    It is empty when no block is text. `scored_frames` went through a network; the others were carried over.
     """
 
     start: float

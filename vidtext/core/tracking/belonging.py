@@ -23,7 +23,10 @@ def belongs(alone: Group, group: Group) -> bool:
         return False
     if (group.kind == "scene" or group.persistent) and (line.came != "alone" or line.is_in_motion):
         return True  # their rows are noticed at any time
-    is_building = any(abs(line.begin.time_s - o.begin.time_s) <= p.STAGGER_S and not o.is_hidden for o in near)
+    may_build = group.kind != "scene" or alone.kind == "scene"  # a title is no late row of the sign behind it
+    is_building = may_build and any(
+        abs(line.begin.time_s - o.begin.time_s) <= p.STAGGER_S and not o.is_hidden for o in near
+    )
     return abs(line.begin.time_s - group.begin.time_s) <= p.TOGETHER_S or (
         is_building and line.came != "before" != near[0].came
     )

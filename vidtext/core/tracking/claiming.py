@@ -58,15 +58,16 @@ def claim_part(line: Followed, free: list[Line], others: list[Box], step: Step) 
 
 
 def claim_clutter(line: Followed, free: list[Line], step: Step, threshold: float) -> bool:
-    """False once it is gone, or is so much clearer that it should be looked at afresh."""
+    """False once it has long been gone, or is so much clearer that it should be looked at afresh."""
     found = next((f for f in free if f.box.iou(line.box) >= p.CLUTTER_IOU), None)
-    if not found or step.is_cut:
-        return False
+    if step.is_cut or not found:
+        return not step.is_cut and step.now_s - line.detected_s < p.CLUTTER_KEPT_S
     is_clearer = log_odds(found.score) >= log_odds(line.first_score) + p.CLEARER_BY
     if is_clearer or revised(found.score, line.verdicts) >= threshold:
         return False
     free[:] = [other for other in free if other is not found]
     line.set_box(found.box)
+    line.detected_s = step.now_s
     return True
 
 
@@ -96,7 +97,7 @@ def pieces_beside(line: Followed, extent: Box) -> list[Piece]:
 def news_in(piece: Box, line: Followed, step: Step) -> Literal["old", "nothing", "gained", "replaced"]:
     """`old` if it was there all along, and the detector has only now noticed it."""
     view = View(line.anchor.look, piece, line.is_column)
-    if view.is_calm_in(step.after):
+    if step.is_calm(view):
         return "old"
     change = step.compare(view)
     gained, replaced = length(change.gained), length(change.replaced)

@@ -1,6 +1,7 @@
 """Follows every candidate line from look to look."""
 
 from collections import deque
+from dataclasses import replace
 from itertools import count
 
 from vidtext.core.records.boxes import Box
@@ -13,8 +14,9 @@ from vidtext.core.tracking.comparer import Comparer
 from vidtext.core.tracking.edges import edge_of
 from vidtext.core.tracking.judging import Judge
 from vidtext.core.tracking.line import Followed
-from vidtext.core.tracking.matching import Match, matches_of
+from vidtext.core.tracking.matching import Match, Matches, matches_of
 from vidtext.core.tracking.origin import Witness
+from vidtext.core.tracking.scouting import matches_without_search
 from vidtext.core.tracking.step import Step
 
 
@@ -29,26 +31,35 @@ class Follower:
         self._comparer, self._witness, self._numbers = Comparer(), Witness(), count()
         self._looks: deque[Look] = deque(maxlen=p.MOST_LOOKS_BACK)
         self._step: Step | None = None
+        self._searched: Look  # the latest that was; a stream's first always is
 
     @property
     def memory(self) -> object:
         """Besides its lines."""
-        return [look.at for look in self._looks], self._witness.look and self._witness.look.at
+        return [(look.at, look.is_searched) for look in self._looks], self._witness.look and self._witness.look.at
 
-    def push(self, stride: Stride) -> None:
+    def push(self, stride: Stride) -> Look:
+        """Gives the look as it was used: searched, if the lines' own pixels and the scout left any doubt."""
         look, self.lines = stride.look, [line for line in self.lines if not line.has_ended]
         if self._looks and self._looks[-1].pixels.shape != look.pixels.shape:
             self.flush(look.at)
-        step = self._step = Step(self._looks[-1] if self._looks else look, look, stride.frames, self._comparer)
+        lines = [line for line in self.lines if not line.has_ended]
+        step = Step(self._looks[-1] if self._looks else look, look, stride.frames, self._comparer)
+        if look.is_searched or (matches := matches_without_search(lines, step, self._threshold)) is None:
+            look = self._searched = look.searched()
+            step = replace(step, after=look)
+            matches = matches_of(lines, step)
+        self._step = step
         self._looks.append(look)
         while self._looks[0].at.time_s < step.before.at.time_s - p.LOOK_BACK_S:
             self._looks.popleft()
-        self._follow([line for line in self.lines if not line.has_ended], step)
+        self._follow(lines, matches, step)
         self._witness.watch(self.lines, step)
         self._judge.judge(self.lines, step, self._looks)
         for line in self.lines if self._glimpses else ():
             if line.latest.look is look and not (line.has_ended or line.is_clutter):
                 line.glimpse(step)
+        return look if look.is_searched else replace(look, blocks=self._searched.blocks)
 
     def flush(self, at: Edge | None = None) -> None:
         self.lines = [line for line in self.lines if not line.has_ended]
@@ -60,9 +71,9 @@ class Follower:
         self._witness = Witness()
         self._step = None
 
-    def _follow(self, lines: list[Followed], step: Step) -> None:
+    def _follow(self, lines: list[Followed], matches: Matches, step: Step) -> None:
         clutter, lines = [line for line in lines if line.is_clutter], [line for line in lines if not line.is_clutter]
-        matches, free = matches_of(lines, step), list(step.after.lines)
+        free = list(step.after.lines)
         still = [line for line, found in matches.items() if found and not found.is_loose]
         taken: list[Box] = []
         # Still lines choose first, since they know their extent. Of two lines on one text, the surer stays.
@@ -74,8 +85,9 @@ class Follower:
                 taken.append(line.box)
             else:
                 self._miss(line, step)
-        for line in clutter:
+        for line in clutter if step.after.is_searched else ():
             line.has_ended = not claim_clutter(line, free, step, self._threshold)
+            line.has_ended |= line.detected_s < step.now_s and len(self.lines) > p.MOST_LINES / 2  # to make room
         new = sorted((found for found in free if not is_within(found.box, taken)), key=lambda found: -found.score)
         room = max(0, p.MOST_LINES - sum(not line.has_ended for line in self.lines))
         gone = [line for line in lines if line.is_confirmed and line.is_hidden and not line.is_scenery]
@@ -119,7 +131,9 @@ def take(line: Followed, found: Match, step: Step, free: list[Line], others: lis
         claim_whole(line, free, step)
     elif not claim_part(line, free, others, step):
         return False
-    if step.now_s - line.detected_s > line.undetected_s:
+    if not step.after.is_searched:  # only a search can fail to detect it
+        line.detected_s += step.now_s - step.before.at.time_s
+    elif step.now_s - line.detected_s > line.undetected_s:
         return False
     if line.is_hidden and line.is_fixture and not found.is_loose:
         line.away = line.finish, edge_of(line.anchor, step, has_come=True, is_crisp=True)

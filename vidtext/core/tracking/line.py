@@ -1,7 +1,7 @@
 """One line of text, as it is followed.
 
     tentative --verified--> confirmed <--> hidden --out of patience--> ended
-        \\--rejected--> clutter --changed or gone--> ended
+        \\--rejected--> clutter --changed or long gone--> ended
 
 Clutter is followed by its place alone, and only so that it is not asked about again.
 """

@@ -11,7 +11,7 @@ import numpy as np
 from vidtext.core.tracking import parameters as p
 from vidtext.core.tracking.comparer import Likeness, length
 from vidtext.core.tracking.line import Followed
-from vidtext.core.tracking.motion import Shift, locate, shifted
+from vidtext.core.tracking.motion import Shift, shifted
 from vidtext.core.tracking.step import Step, View
 
 
@@ -26,14 +26,18 @@ class Match(NamedTuple):
         return bool(self.shift) or self.by == "place"
 
 
+Matches = dict[Followed, Match | None]
+
+
 def by_letters(shift: Shift) -> Match:
     return Match("letters", shift if abs(shift) >= p.LEAST_SHIFT_PX else 0)
 
 
-def matches_of(lines: list[Followed], step: Step) -> dict[Followed, Match | None]:
+def matches_of(lines: list[Followed], step: Step) -> Matches:
     """Lines in motion go first. Once one has moved, the others are likely to have moved with it."""
     matches, flow = {}, 0j
-    for line in sorted(lines, key=lambda line: (line.is_hidden, not line.is_in_motion)):
+    followed = (line for line in lines if not line.is_clutter)
+    for line in sorted(followed, key=lambda line: (line.is_hidden, not line.is_in_motion)):
         found = matches[line] = match(line, step, 0 if line.is_hidden else flow)
         if found and found.by == "letters" and abs(found.shift) > p.PLAIN_SHIFT_PX and not line.is_hidden:
             flow = found.shift
@@ -42,12 +46,12 @@ def matches_of(lines: list[Followed], step: Step) -> dict[Followed, Match | None
 
 def match(line: Followed, step: Step, flow: Shift) -> Match | None:
     anchor = line.anchor
-    if not line.is_in_motion and (anchor.is_calm_in(step.after) or is_vouched_for(line, step)):
+    if not line.is_in_motion and (step.is_calm(anchor) or is_vouched_for(line, step)):
         return Match("letters")
     guess = line.velocity * (step.now_s - anchor.look.at.time_s) if line.is_in_motion else 0
     may_hold_a_label = abs(flow.real) > abs(flow.imag) and not (line.moving_s or line.is_scenery)
     if flow and abs(flow - guess) > p.NEAR_PX / 2 and not (line.is_fixture or may_hold_a_label):
-        shift, correlation = locate(anchor.box, anchor.look, step.after, flow, p.NEAR_PX / 2)
+        shift, correlation = step.locate(anchor, flow, p.NEAR_PX / 2)
         if correlation >= p.CERTAIN_CORRELATION:
             return by_letters(shift)
     if not (line.is_in_motion or line.is_scenery):
@@ -61,12 +65,12 @@ def is_vouched_for(line: Followed, step: Step) -> bool:
     """A logo or a clock that the detector finds in its place needs comparing only now and then."""
     is_known = line.is_fixture and not line.is_hidden and line.duration_s >= p.TICKS_KNOWN_S
     is_due = step.now_s // p.FIXTURE_CHECK_S != step.before.at.time_s // p.FIXTURE_CHECK_S
-    return is_known and not is_due and step.detects(line.box, 0.6)
+    return is_known and not is_due and (step.detects(line.box, 0.6) or step.hints_at(line.box))
 
 
 def match_loosely(line: Followed, step: Step, guess: Shift) -> Match | None:
     anchor, may_be_scene = line.anchor, line.kind in (None, "scene")
-    found = locate(anchor.box, anchor.look, step.after, guess, p.NEAR_PX)
+    found = step.locate(anchor, guess, p.NEAR_PX)
     if found.correlation >= p.SURE_CORRELATION:
         return by_letters(found.shift)
     if line.is_hidden and not step.covers(shifted(line.box, guess)):
@@ -77,7 +81,7 @@ def match_loosely(line: Followed, step: Step, guess: Shift) -> Match | None:
         return by_letters(expected)
     if may_be_scene and step.camera and not line.is_hidden:
         guess = step.camera.shift_of(anchor.box)
-    wider = locate(anchor.box, anchor.look, step.after, guess, p.FAR_PX)
+    wider = step.locate(anchor, guess, p.FAR_PX)
     if wider.correlation >= p.SURE_CORRELATION and step.detects(shifted(line.box, wider.shift), 0.2):
         return by_letters(wider.shift)
     if may_be_scene and step.is_cut:
@@ -119,7 +123,7 @@ def match_strictly(line: Followed, step: Step) -> Match | None:
 
 def match_elsewhere(line: Followed, step: Step, in_place: Likeness) -> Match | None:
     reach_px = p.NEAR_PX if line.is_hidden else p.FAR_PX
-    shift, correlation = locate(line.anchor.box, line.anchor.look, step.after, 0, reach_px)
+    shift, correlation = step.locate(line.anchor, 0, reach_px)
     if correlation < p.LEAST_CORRELATION / 2 or abs(shift) < p.LEAST_SHIFT_PX:
         return None
     there = step.compare(line.anchor, shift=shift)
@@ -163,8 +167,8 @@ def sheds_crawl(line: Followed, change: Likeness, step: Step) -> bool:
     still, rest = (box._replace(x1=x), box._replace(x0=x))[:: 1 if is_on_left else -1]
     if still.width < box.height or rest.width < p.SHORT_LINE * box.height:
         return False
-    shift, _ = locate(rest, line.anchor.look, step.after, 0, p.FAR_PX)
-    if abs(shift.real) < p.NEAR_PX / 2 or not has_moved(View(line.anchor.look, rest, False), shift, step):
+    shift, _ = step.locate(crawl := View(line.anchor.look, rest, False), 0, p.FAR_PX)
+    if abs(shift.real) < p.NEAR_PX / 2 or not has_moved(crawl, shift, step):
         return False
     line.set_box(still)
     line.first = line.anchor = View(line.anchor.look, still, False)

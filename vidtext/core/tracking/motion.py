@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from vidtext.core.records.boxes import Box
 from vidtext.core.records.frames import Pixels
 from vidtext.core.records.looks import Look
+from vidtext.core.tracking.parameters import HINTED_FROM
 
 Shift = complex  # x + y j, so that shifts add, scale and have a length
 
@@ -75,6 +76,9 @@ def camera_between(before: Look, after: Look) -> Camera | None:
     """From corners away from any text. None if too few agree, as on a plain ground or at a cut."""
     scale, was, now = 1 << CAMERA_HALVINGS, before.grey(CAMERA_HALVINGS), after.grey(CAMERA_HALVINGS)
     clear = np.ones_like(was)
+    if before.hints is not None and not before.is_searched:
+        hinted = cv2.dilate(before.hints, np.ones((3, 3), np.uint8)) >= HINTED_FROM
+        clear -= cv2.resize(hinted.view(np.uint8), clear.shape[::-1], interpolation=cv2.INTER_NEAREST)
     for line in before.lines:
         clear[line.box.scaled(1 / scale, 1 / scale).grown(3, 3).slices] = 0
     corners = cv2.goodFeaturesToTrack(was, CAMERA_POINTS, 0.02, 9, mask=clear)

@@ -17,6 +17,11 @@ PATIENCE_S = {"logo": 6, "clock": 6, "scene": 1.5, "crawl": 0.6, "roll": 0.6, "c
 ESTABLISHED_S = 1  # the kind of a line that was seen for less is a guess, and earns no patience
 LOOK_BACK_S, MOST_LOOKS_BACK = 2, 12  # for a line that was faint before it was detected
 
+# Scouting. Hints are in log-odds, and lean towards text.
+HINTED_FROM = 2  # the scout sees a line there
+LEAST_HINT, NEWS_FROM = 0.5, 1.7  # a hint, and its rise from the look before, that are worth a search
+PROMISING_SHARE = 0.8  # of the threshold: a line that is not confirmed may yet be, or have text near it
+
 # Sharing out detections
 OWN_OVERLAP = 0.4  # of the smaller box
 COVERED_SHARE = 0.6  # a box that is this much inside a line's is the same text
@@ -59,10 +64,11 @@ CUT_FROM_LEVELS = 14  # the mean change of grey, where the camera's motion does 
 
 # Verifying
 CLUTTER_IOU = 0.4  # a detection this much like a rejected line is the same clutter
+CLUTTER_KEPT_S = 2.5  # undetected, since it flickers, and each return would cost a trial
 VERIFY_AFTER_S = 0.15  # so the second look at a line gives the second crop
 MOST_CROPS = 4
 ON_TRIAL_S, LUCKY_ODDS = 0.75, 2  # a line that does not look overlaid needs a margin in log-odds, which shrinks to none
-HOPELESS_SHARE = 0.4  # of the threshold: a line whose first crop leaves it lower gets no second
+HOPELESS_SHARE = 0.6  # of the threshold: a line whose first crop leaves it lower gets no second
 CLEARER_BY = 1.5  # in log-odds of the first stage: a rejected line that gains this much starts afresh
 
 # Grouping

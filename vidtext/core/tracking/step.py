@@ -1,19 +1,20 @@
 """One step of the engine, from a look to the next, and what can be asked about it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, cast
 
 import cv2
 import numpy as np
 
 from vidtext.core.records.blocks import Floats
 from vidtext.core.records.boxes import Box
-from vidtext.core.records.frames import Frame, Pixels, cut, resize
+from vidtext.core.records.frames import CELL_PX, Frame, Pixels, cut, resize
 from vidtext.core.records.looks import Look
 from vidtext.core.tracking.comparer import Comparer, Likeness, Window
-from vidtext.core.tracking.motion import CAMERA_HALVINGS, Camera, Shift, camera_between, shifted
-from vidtext.core.tracking.parameters import CALM_BELOW, CUT_FROM_LEVELS, OWN_OVERLAP
+from vidtext.core.tracking.motion import CAMERA_HALVINGS, Camera, Located, Shift, camera_between, locate, shifted
+from vidtext.core.tracking.parameters import CALM_BELOW, CUT_FROM_LEVELS, HINTED_FROM, OWN_OVERLAP
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class Step:
     after: Look
     frames: Sequence[Frame]
     comparer: Comparer
+    # Of the pixels of `after`, which may be matched before it is searched and again afterwards.
+    _answers: dict[tuple[object, ...], Any] = field(default_factory=dict)
 
     @property
     def now_s(self) -> float:
@@ -101,6 +104,30 @@ class Step:
         """Whether any detection is there, however far beyond it reaches."""
         return any(box.overlap(found.box) > OWN_OVERLAP for found in self.after.lines)
 
+    def hints_at(self, box: Box) -> bool:
+        """Whether the scout sees text there, in a look that only it has seen."""
+        hints = self.after.hints
+        if hints is None or self.after.is_searched:
+            return False
+        return bool(hints[box.scaled(1 / CELL_PX, 1 / CELL_PX).slices].max(initial=0) >= HINTED_FROM)
+
+    def is_calm(self, view: View) -> bool:
+        return self._once(lambda: view.is_calm_in(self.after), "calm", view)
+
+    def locate(self, view: View, guess: Shift, reach_px: float) -> Located:
+        find = partial(locate, view.box, view.look, self.after, guess, reach_px)
+        return self._once(find, "place", view, guess, reach_px)
+
     def compare(self, view: View, other: Look | Frame | None = None, shift: Shift = 0) -> Likeness:
         """By default, with the new look."""
-        return self.comparer.compare(view.patch, view.patch_in(other or self.after, shift), view.is_column)
+        if other and other is not self.after:
+            return self._compare(view, other, shift)
+        return self._once(partial(self._compare, view, self.after, shift), "likeness", view, shift)
+
+    def _compare(self, view: View, other: Look | Frame, shift: Shift) -> Likeness:
+        return self.comparer.compare(view.patch, view.patch_in(other, shift), view.is_column)
+
+    def _once[Answer](self, ask: Callable[[], Answer], *question: object) -> Answer:
+        if question not in self._answers:
+            self._answers[question] = ask()
+        return cast(Answer, self._answers[question])
