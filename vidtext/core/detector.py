@@ -7,7 +7,7 @@ frames -> sampler (looks at a few) -> follower (matches, dates and verifies line
 import math
 from concurrent.futures import Executor
 
-from vidtext.core.looking import Looker
+from vidtext.core.looking import Ahead, Looker
 from vidtext.core.records.events import Event, Glimpse, Reading, Sighting
 from vidtext.core.records.frames import Frame
 from vidtext.core.records.looks import Edge, Stride
@@ -43,7 +43,8 @@ class Detector:
         threshold = settings.threshold or scorer.model.threshold
         self.settings = settings.resolved(threshold)
         self.scored_frames = 0
-        self._looker = Looker(scorer, self.settings, "never" if not pool else "always" if spare_cores else "if busy")
+        ahead: Ahead = "neither" if not pool else "both" if spare_cores else "the likelier"
+        self._looker = Looker(scorer, self.settings, ahead)
         self._sampler = Sampler(self._looker.look_at, 1 if live else scorer.batch_size, settings.stride_s, pool)
         self._follower = Follower(scorer, self.settings, glimpses)
         self._grouper = Grouper(settings.shortest_s)

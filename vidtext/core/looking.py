@@ -15,17 +15,19 @@ from vidtext.core.records.looks import Edge, Found, Look
 from vidtext.core.records.scoring import Scorer, Scores
 from vidtext.core.records.settings import Settings
 
+Ahead = Literal["neither", "the likelier", "both"]
+
 NO_BLOCKS = np.zeros(len(BLOCKS), np.float32)
 RECENT_LOOKS, BUSY_FROM = 6, 5  # where so many of them needed a search, the next one is likely to
 
 
 class Looker:
-    """A search that the tracker asks for holds it up, so one can be made `ahead`, on whichever thread looks.
+    """A network that the tracker asks for holds it up, so the scout and the finder can be run `ahead`.
 
-    That changes only how long a scan takes.
+    They then run on whichever thread looks, which changes only how long a scan takes.
     """
 
-    def __init__(self, scorer: Scorer, settings: Settings, ahead: Literal["never", "if busy", "always"]) -> None:
+    def __init__(self, scorer: Scorer, settings: Settings, ahead: Ahead) -> None:
         model, threshold = scorer.model, settings.threshold or scorer.model.threshold
         self._scorer, self._settings, self._ahead = scorer, settings, ahead
         self._least_score = min(model.candidate_threshold, threshold / 2)
@@ -45,10 +47,13 @@ class Looker:
 
     def _scouted(self, frame: Frame, is_search_due: bool) -> Look:
         pixels = self._pixels_of(frame)
-        search = cache(partial(self._search, pixels))
-        if self._ahead == "always" or (self._ahead == "if busy" and self.were_searched.count(True) >= BUSY_FROM):
+        scout, search = cache(partial(self._scorer.scout, pixels)), cache(partial(self._search, pixels))
+        if self._ahead == "both":
+            scout()
             search()
-        look = Look(Edge.before(frame), NO_BLOCKS, [], pixels, self._scorer.scout(pixels), search)
+        elif self._ahead == "the likelier":
+            (search if self.were_searched.count(True) >= BUSY_FROM else scout)()
+        look = Look(Edge.before(frame), NO_BLOCKS, [], pixels, scout, search)
         return look.searched() if is_search_due else look
 
     def _pixels_of(self, frame: Frame) -> Pixels:

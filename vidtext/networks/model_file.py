@@ -49,7 +49,7 @@ class ModelFile:
 
     def without_scout(self) -> ModelFile:
         """A scout knows only what the very networks that taught it find."""
-        graphs = {part: graph for part, graph in self.graphs.items() if part != "scout"}
+        graphs: Graphs = {part: graph for part, graph in self.graphs.items() if part != "scout"}
         return replace(self, info=replace(self.info, has_scout=False), graphs=graphs)
 
     @property

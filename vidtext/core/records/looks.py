@@ -33,16 +33,22 @@ class Edge(NamedTuple):
 class Look:
     """A sampled frame. It holds the network's small input and not the source's picture, so it is cheap to keep.
 
-    Unless it `is_searched` by the finder, it has only the scout's `hints`, and no `lines`.
+    Until it `is_searched` by the finder it has no `lines`. `scout` and `search` each run their network once at most.
     """
 
     at: Edge
     blocks: Floats
     lines: list[Line]
     pixels: Pixels
-    hints: Floats | None = None
+    scout: Callable[[], Floats] | None = None
     search: Callable[[], Found] | None = None
     _greys: list[Pixels] = field(default_factory=list)
+
+    @property
+    def hints(self) -> Floats:
+        """If its stream has a scout, as it must for any look to go unsearched."""
+        assert self.scout
+        return self.scout()
 
     @property
     def is_searched(self) -> bool:

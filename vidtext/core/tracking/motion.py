@@ -76,7 +76,7 @@ def camera_between(before: Look, after: Look) -> Camera | None:
     """From corners away from any text. None if too few agree, as on a plain ground or at a cut."""
     scale, was, now = 1 << CAMERA_HALVINGS, before.grey(CAMERA_HALVINGS), after.grey(CAMERA_HALVINGS)
     clear = np.ones_like(was)
-    if before.hints is not None and not before.is_searched:
+    if not before.is_searched:
         hinted = cv2.dilate(before.hints, np.ones((3, 3), np.uint8)) >= HINTED_FROM
         clear -= cv2.resize(hinted.view(np.uint8), clear.shape[::-1], interpolation=cv2.INTER_NEAREST)
     for line in before.lines:

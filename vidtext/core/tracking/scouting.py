@@ -40,7 +40,6 @@ def is_as_before(line: Followed, found: Match | None) -> bool:
 def has_news(step: Step, known: list[Box]) -> bool:
     """The scout sees much that is not text, but seldom all of a sudden."""
     was, now = step.before.hints, step.after.hints
-    assert was is not None and now is not None
     rise = np.where(now >= p.LEAST_HINT, now - cv2.dilate(was, NEARBY), 0)
     for box in known:
         rise[box.scaled(1 / CELL_PX, 1 / CELL_PX).grown(1, 1).slices] = 0

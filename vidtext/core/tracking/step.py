@@ -106,10 +106,9 @@ class Step:
 
     def hints_at(self, box: Box) -> bool:
         """Whether the scout sees text there, in a look that only it has seen."""
-        hints = self.after.hints
-        if hints is None or self.after.is_searched:
+        if self.after.is_searched:
             return False
-        return bool(hints[box.scaled(1 / CELL_PX, 1 / CELL_PX).slices].max(initial=0) >= HINTED_FROM)
+        return bool(self.after.hints[box.scaled(1 / CELL_PX, 1 / CELL_PX).slices].max(initial=0) >= HINTED_FROM)
 
     def is_calm(self, view: View) -> bool:
         return self._once(lambda: view.is_calm_in(self.after), "calm", view)
