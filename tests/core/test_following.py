@@ -177,6 +177,13 @@ def test_clutter_that_has_gone_leaves_room_for_text():
     assert spans(tracks(scene, 75)) == [(53, 74)]
 
 
+def test_a_title_that_looks_like_a_sign_does_not_take_its_start_from_a_busy_ground():
+    busy = np.random.default_rng(0).integers(0, 255, (34, 60, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    title = Text("OPEN DAILY", y=120, size=30, opacity=0.8, overlay=0.1)
+    [track] = tracks(lambda n: staged(title if n >= 53 else None, on=busy), 90)
+    assert abs(track.first_frame - 53) <= 2
+
+
 def test_a_moving_sign_is_dated_back_to_before_it_was_detected():
     def scene(n):
         sign = Text("Bakery", 400 - n, 120, score=n >= 45, overlay=0.01) if n >= 20 else None

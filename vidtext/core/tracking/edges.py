@@ -41,15 +41,14 @@ def date_arrival(line: Followed, arrival: Step, looks: Sequence[Look], is_in_a_f
 def was_in(look: Look, line: Followed, arrival: Step) -> bool:
     """The finder seldom misses overlaid text in motion, so that is sought only in looks that it did not search."""
     first = line.first
-    if line.is_scenery or (line.is_in_motion and not look.is_searched):
-        guess = line.velocity * (look.at.time_s - first.look.at.time_s)
-        shift, correlation = locate(first.box, first.look, look, guess, p.NEAR_PX)
-        if correlation >= (p.LEAST_CORRELATION if abs(shift - guess) < p.PLAIN_SHIFT_PX else p.SURE_CORRELATION):
-            return True
-    if line.is_in_motion:
+    if not line.is_in_motion:  # a still ground would correlate without it
+        earlier = arrival.compare(first, look)
+        return not earlier.has_changed and earlier.same_share >= p.WHOLE_SHARE
+    if look.is_searched and not line.is_scenery:
         return False
-    earlier = arrival.compare(first, look)
-    return not earlier.has_changed and earlier.same_share >= p.WHOLE_SHARE
+    guess = line.velocity * (look.at.time_s - first.look.at.time_s)
+    shift, correlation = locate(first.box, first.look, look, guess, p.NEAR_PX)
+    return correlation >= (p.LEAST_CORRELATION if abs(shift - guess) < p.PLAIN_SHIFT_PX else p.SURE_CORRELATION)
 
 
 def edge_of(view: View, step: Step, *, has_come: bool, is_crisp: bool, velocity: Shift = 0) -> Edge:
